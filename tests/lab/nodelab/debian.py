@@ -1,0 +1,63 @@
+"""Gets Debian packages through this machine's own mirrors, without changing what is installed on it."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from .commands import run
+from .errors import LabError
+
+RELEASE = "bookworm"
+KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+
+
+def mirror() -> str:
+    """The address of the Debian archive that this machine uses."""
+    fields = "$(REPO_URI) $(RELEASE) $(COMPONENT)"
+    listed = run(["apt-get", "indextargets", "--no-release-info", "--format", fields, "Identifier: Packages"])
+    for line in listed.stdout.splitlines():
+        address, *rest = line.split()
+        if rest == [RELEASE, "main"]:
+            return address
+    raise LabError(f"the apt sources of this machine have no '{RELEASE} main'; the lab runs on Debian 12")
+
+
+def source_line(release: str) -> str:
+    return f"deb [signed-by={KEYRING}] {mirror()} {release} main"
+
+
+def download_settings() -> str:
+    """This machine's apt settings for reaching its mirror, such as a proxy, in apt.conf syntax."""
+    wanted = re.compile(r"Acquire::(https?::|Check-|Retries|Force)", re.IGNORECASE)
+    return "".join(line for line in run(["apt-config", "dump"]).stdout.splitlines(True) if wanted.match(line))
+
+
+def unpack(package: str, release: str, destination: Path) -> str:
+    """Downloads one package of any release, checked against the archive's signature, and returns its version."""
+    with tempfile.TemporaryDirectory(prefix="nodelab-apt-") as name:
+        state = Path(name)
+        for folder in ("lists/partial", "cache/archives/partial", "empty"):
+            (state / folder).mkdir(parents=True)
+        (state / "sources.list").write_text(source_line(release) + "\n")
+        (state / "status").touch()
+        # Read after the machine's own settings, so that its mirror stays reachable while its hooks are dropped.
+        (state / "apt.conf").write_text(f"""
+            Dir::Etc::SourceList "{state}/sources.list";
+            Dir::Etc::SourceParts "{state}/empty";
+            Dir::Etc::PreferencesParts "{state}/empty";
+            Dir::State::Lists "{state}/lists";
+            Dir::State::Status "{state}/status";
+            Dir::Cache "{state}/cache";
+            APT::Default-Release "";
+            APT::Sandbox::User "root";
+            Acquire::Languages "none";
+            #clear APT::Update::Pre-Invoke;
+            #clear APT::Update::Post-Invoke;
+            #clear APT::Update::Post-Invoke-Success;
+        """)
+        apt: list[str | Path] = ["apt-get", "--quiet", "--config-file", state / "apt.conf"]
+        run([*apt, "update", "--error-on=any"])
+        run([*apt, "download", package], cwd=state)
+        (archive,) = state.glob("*.deb")
+        run(["dpkg-deb", "--extract", archive, destination])
+        return run(["dpkg-deb", "--field", archive, "Version"]).stdout.strip()

@@ -1,0 +1,49 @@
+"""Fetches containerd and Kubernetes into the cache. Nothing is installed on this machine."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+from . import cache, debian
+from .commands import run
+from .errors import LabError
+
+KUBERNETES_VERSION = "1.34.3"
+CONTAINERD_RELEASES = {"1.6": "bookworm", "1.7": "trixie", "2": "forky"}
+NO_MICROMAMBA = "micromamba is not on PATH; the lab gets Kubernetes from conda-forge with it"
+
+_KUBERNETES_PROGRAMS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubectl")
+
+
+def containerd(series: str) -> Path:
+    """The folder that holds `containerd`, `ctr` and `containerd-shim-runc-v2` of series "1.6", "1.7" or "2"."""
+    if series not in CONTAINERD_RELEASES:
+        raise LabError(f"no containerd series {series!r}; choose from {', '.join(CONTAINERD_RELEASES)}")
+    release = CONTAINERD_RELEASES[series]
+
+    def fetch(folder: Path) -> None:
+        version = debian.unpack("containerd", release, folder)
+        if not version.startswith(f"{series}."):
+            raise LabError(f"Debian {release} now has containerd {version}, which is not of series {series}")
+
+    return cache.entry("containerd", series, fetch) / "usr/bin"
+
+
+def kubernetes() -> Path:
+    """The folder that holds kube-apiserver, kube-controller-manager, kube-scheduler, kubelet and kubectl."""
+    return cache.entry("kubernetes", KUBERNETES_VERSION, _fetch_kubernetes)
+
+
+def _fetch_kubernetes(folder: Path) -> None:
+    if not shutil.which("micromamba"):
+        raise LabError(NO_MICROMAMBA)
+    packages = [f"kubernetes-{part}={KUBERNETES_VERSION}" for part in ("server", "node", "client")]
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        prefix = Path(scratch, "prefix")
+        run(
+            ["micromamba", "create", "--yes", "--prefix", prefix, "-c", "conda-forge", "--override-channels"] + packages,
+            env={"MAMBA_ROOT_PREFIX": f"{scratch}/root"},
+        )
+        # The programs need nothing else from the environment, which is several times their size.
+        for name in _KUBERNETES_PROGRAMS:
+            shutil.copy(prefix / "bin" / name, folder)
