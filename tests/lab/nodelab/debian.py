@@ -2,8 +2,10 @@
 
 import re
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
+from . import cache
 from .commands import run
 from .errors import LabError
 
@@ -61,3 +63,17 @@ def unpack(package: str, release: str, destination: Path) -> str:
         (archive,) = state.glob("*.deb")
         run(["dpkg-deb", "--extract", archive, destination])
         return run(["dpkg-deb", "--field", archive, "Version"]).stdout.strip()
+
+
+def bootstrap(kind: str, packages: Sequence[str]) -> Path:
+    """A cached tar archive of a minimal Debian system with these packages, in a folder named after the recipe."""
+    recipe = ["mmdebstrap", "--mode=root", "--variant=minbase", f"--include={','.join(packages)}"]
+    recipe += [f"--aptopt={setting}" for setting in download_settings().splitlines()]
+    recipe += ["--dpkgopt=force-unsafe-io", "--dpkgopt=path-exclude=/usr/share/locale/*", RELEASE]
+    source = source_line(RELEASE)
+
+    def fill(folder: Path) -> None:
+        # In a mount namespace of its own, so that an interrupted run leaves nothing mounted in the cache.
+        run(["unshare", "--mount", *recipe, folder / "root.tar", source], env={"TMPDIR": str(folder)})
+
+    return cache.entry(kind, cache.key(*recipe, source), fill, keep=1) / "root.tar"

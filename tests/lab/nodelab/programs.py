@@ -40,10 +40,8 @@ def _fetch_kubernetes(folder: Path) -> None:
     packages = [f"kubernetes-{part}={KUBERNETES_VERSION}" for part in ("server", "node", "client")]
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         prefix = Path(scratch, "prefix")
-        run(
-            ["micromamba", "create", "--yes", "--prefix", prefix, "-c", "conda-forge", "--override-channels"] + packages,
-            env={"MAMBA_ROOT_PREFIX": f"{scratch}/root"},
-        )
+        argv = ["micromamba", "create", "--yes", f"--prefix={prefix}", "-c", "conda-forge", "--override-channels"]
+        run([*argv, *packages], env={"MAMBA_ROOT_PREFIX": f"{scratch}/root"})
         # The programs need nothing else from the environment, which is several times their size.
         for name in _KUBERNETES_PROGRAMS:
             shutil.copy(prefix / "bin" / name, folder)

@@ -1,0 +1,47 @@
+"""Fixtures for tests on real nodes. Each is made when a test first asks for it, and is shared from then on."""
+
+from collections.abc import Generator, Iterator
+from typing import Any
+
+import pytest
+
+import nodelab.image
+from nodelab import Lab, Node, Registry, open_lab
+
+_RUNNING_LAB = pytest.StashKey[Lab]()
+
+
+@pytest.fixture(scope="session")
+def lab(pytestconfig: pytest.Config) -> Iterator[Lab]:
+    """The control plane. It has no node until a test asks for `node` or adds one."""
+    with open_lab() as running:
+        pytestconfig.stash[_RUNNING_LAB] = running
+        yield running
+        del pytestconfig.stash[_RUNNING_LAB]
+
+
+@pytest.fixture(scope="session")
+def node(lab: Lab) -> Node:
+    """A Ready node with containerd 1.6. A test leaves it as it found it."""
+    return lab.add_node()
+
+
+@pytest.fixture(scope="session")
+def registry(lab: Lab) -> Registry:
+    return lab.add_registry()
+
+
+@pytest.fixture(scope="session")
+def image(lab: Lab) -> str:
+    """The name of the image built from the Dockerfile, which every node then has, whenever it is added."""
+    lab.import_image(nodelab.image.build())
+    return nodelab.image.TAG
+
+
+@pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]  # Debian 12's pluggy has no annotations.
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    """Adds each node's journal to a failure, since the nodes are gone by the time that someone reads it."""
+    report = (yield).get_result()
+    if report.failed and _RUNNING_LAB in item.config.stash:
+        for each in item.config.stash[_RUNNING_LAB].nodes:
+            report.sections.append((f"journal of {each.hostname}", each.journal()))

@@ -1,0 +1,82 @@
+"""Builds the disk that nodes start from: all that is the same on every node."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import cache, debian, programs
+from .commands import run
+
+_PACKAGES = [
+    "linux-image-cloud-amd64",
+    "systemd",
+    "systemd-sysv",
+    "udev",
+    "dbus",
+    "kmod",
+    "containerd",
+    "runc",
+    "containernetworking-plugins",
+    "iptables",
+    "iproute2",
+    "procps",
+    "openssh-server",
+    "ca-certificates",
+    "zstd",
+]
+_FILES = Path(__file__).parent / "node_files"
+_ENABLED = ("lab-identity.service", "lab-network.service", "kubelet.service")
+# Housekeeping that would take emulated CPU time in the middle of a test.
+_MASKED = ("apt-daily.timer", "apt-daily-upgrade.timer", "dpkg-db-backup.timer", "fstrim.timer", "getty.target")
+_SIZE = "6G"
+
+
+@dataclass(frozen=True)
+class Disk:
+    """Shared by every node and never written to."""
+
+    image: Path
+    kernel: Path
+    initrd: Path
+
+
+def system() -> Path:
+    return debian.bootstrap("node-system", _PACKAGES)
+
+
+def build(series: str) -> Disk:
+    """The disk of a node that runs this series of containerd."""
+    archive, containerd, kubelet = system(), programs.containerd(series), programs.kubernetes() / "kubelet"
+    files = sorted(path for path in _FILES.rglob("*") if path.is_file())
+    recipe: list[str | bytes] = [Path(__file__).read_bytes(), str(archive), str(containerd), str(kubelet)]
+    for path in files:
+        recipe += [str(path.relative_to(_FILES)), path.read_bytes()]
+
+    def fill(folder: Path) -> None:
+        root = folder / "root"
+        root.mkdir()
+        run(["tar", "--extract", "--xattrs", "--numeric-owner", "--file", archive, "--directory", root])
+        for program in [*containerd.iterdir(), kubelet]:
+            run(["install", program, root / "usr/bin"])
+        for path in files:
+            run(["install", "-D", "--mode=0644", path, root / path.relative_to(_FILES)])
+        _prepare_first_boot(root)
+        shutil.copy(next(root.glob("boot/vmlinuz-*")), folder / "kernel")
+        shutil.copy(next(root.glob("boot/initrd.img-*")), folder / "initrd")
+        run(["mkfs.ext4", "-q", "-E", "lazy_itable_init=0", "-d", root, folder / "disk.raw", _SIZE])
+        shutil.rmtree(root)
+
+    folder = cache.entry(f"node-disk-{series}", cache.key(*recipe), fill, keep=2)
+    return Disk(folder / "disk.raw", folder / "kernel", folder / "initrd")
+
+
+def _prepare_first_boot(root: Path) -> None:
+    run(["systemctl", f"--root={root}", "enable", *_ENABLED])
+    run(["systemctl", f"--root={root}", "mask", *_MASKED])
+    run(["install", "--directory", root / "var/log/journal", root / "etc/kubernetes/manifests", root / "opt/cni"])
+    # Debian's containerd looks for plugins in the second place and upstream's in the first, so both work.
+    (root / "opt/cni/bin").symlink_to("../../usr/lib/cni")
+    # Each node gets an identity of its own, and nothing of the machine that built the disk.
+    (root / "etc/machine-id").write_text("")
+    for inherited in [*root.glob("etc/ssh/ssh_host_*"), root / "etc/hostname", root / "etc/resolv.conf"]:
+        inherited.unlink(missing_ok=True)

@@ -1,0 +1,95 @@
+"""Puts the parts together, and takes them down again."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from . import busybox, disk, requirements
+from .cluster import Cluster
+from .lifetime import scratch_folder, signals_as_interrupts
+from .network import Network, private_network
+from .node import Node
+from .pki import Authority
+from .registry import Registry
+from .waiting import T, wait_for
+
+_FIRST_REGISTRY_PORT = 5000
+
+
+class Lab(Cluster):
+    """A cluster with its nodes and registries. Get one from `open_lab`."""
+
+    def __init__(self, folder: Path, network: Network, cleanup: ExitStack) -> None:
+        self.folder = folder
+        self.network = network
+        self.nodes: list[Node] = []
+        self._cleanup = cleanup
+        self._authority = Authority(folder / "pki")
+        self._nodes_created = 0
+        self._registries_created = 0
+        self._archives = [
+            busybox.image(name).save(folder / f"busybox{index}.tar", name)
+            for index, name in enumerate((busybox.PAUSE_IMAGE, busybox.BUSYBOX_IMAGE))
+        ]
+        super().__init__(folder / "control-plane", network, self._authority)
+        cleanup.callback(self.stop)
+
+    def add_node(self, containerd: str = "1.6") -> Node:
+        """Returns once the node is Ready."""
+        return self.add_nodes(1, containerd)[0]
+
+    def add_nodes(self, count: int, containerd: str = "1.6") -> list[Node]:
+        """Boots them side by side, and returns once all are Ready."""
+        added = [self._create_node(containerd) for _ in range(count)]
+        for node in added:
+            node.power_on()
+        for node in added:
+            node.boot()
+            node.run("systemctl start containerd")
+            for archive in self._archives:
+                node.import_image(archive)
+        for node in added:
+            node.wait_ready()
+        return added
+
+    def remove_node(self, node: Node) -> None:
+        """Switches it off and deletes its Node object."""
+        node.power_cut()
+        self.nodes.remove(node)
+        self.kubectl("delete", "node", node.name, "--ignore-not-found")
+
+    def import_image(self, archive: Path) -> None:
+        """Imports it on every node, and on each that is added later."""
+        self._archives.append(archive)
+        for node in self.nodes:
+            node.import_image(archive)
+
+    def add_registry(self) -> Registry:
+        """Each has its own port, password and content."""
+        port = _FIRST_REGISTRY_PORT + self._registries_created
+        self._registries_created += 1
+        registry = Registry(self.folder / f"registry{port}", self.network, self._authority, port)
+        self._cleanup.callback(registry.stop)
+        registry.start()
+        return registry
+
+    def wait_for(self, description: str, predicate: Callable[[], T | None], timeout: float = 120) -> T:
+        """See `waiting.wait_for`."""
+        return wait_for(description, predicate, timeout)
+
+    def _create_node(self, containerd: str) -> Node:
+        self._nodes_created += 1
+        node = Node(self.folder, self._nodes_created, self.network, self._authority, self, disk.build(containerd))
+        self._cleanup.callback(node.power_cut)
+        self.nodes.append(node)
+        return node
+
+
+@contextmanager
+def open_lab() -> Iterator[Lab]:
+    """A running control plane with no nodes yet. Call it, and the lab's methods, from the main thread."""
+    requirements.check()
+    with signals_as_interrupts(), scratch_folder() as folder, private_network() as network, ExitStack() as cleanup:
+        lab = Lab(folder, network, cleanup)
+        lab.start()
+        yield lab

@@ -1,0 +1,46 @@
+"""Hands a running lab to a person, or to a command."""
+
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+
+from . import programs
+from .commands import end, tied_to_this_process
+from .lab import Lab
+
+
+def enter(lab: Lab, command: Sequence[str]) -> int:
+    """Runs the command, or a shell if there is none, where `kubectl` and `ssh node1` work. Returns its status."""
+    environment = {**os.environ, **lab.environment(), "PATH": f"{_tools(lab)}:{os.environ['PATH']}"}
+    if not command:
+        nodes = ", ".join(f"{node.hostname} ({node.ip})" for node in lab.nodes)
+        print(f"Ready: {nodes}. Try `kubectl get nodes` or `ssh node1`. `exit` removes the lab.", file=sys.stderr)
+        # Without the user's startup files, which may point KUBECONFIG or PATH elsewhere.
+        command = ["bash", "--norc"]
+        environment["PS1"] = r"(lab) \w\$ "
+    argv = tied_to_this_process(lab.network.inside(command), "HUP")
+    process = subprocess.Popen(argv, env=environment)
+    try:
+        status = process.wait()
+    finally:
+        # An interactive shell ignores SIGTERM.
+        process.send_signal(signal.SIGHUP)
+        end(process)
+    return status if status >= 0 else 128 - status
+
+
+def _tools(lab: Lab) -> str:
+    folder = lab.folder / "bin"
+    folder.mkdir()
+    (folder / "kubectl").symlink_to(programs.kubernetes() / "kubectl")
+    config = lab.folder / "ssh_config"
+    config.write_text("".join(node.ssh_config.read_text() for node in lab.nodes))
+    for name in ("ssh", "scp"):
+        line = shlex.join([shutil.which(name) or name, "-F", str(config)])
+        (folder / name).write_text(f'#!/bin/sh\nexec {line} "$@"\n')
+        (folder / name).chmod(0o755)
+    return str(folder)
