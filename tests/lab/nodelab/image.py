@@ -81,6 +81,6 @@ def _build(storage: Path, base: Path, context: Path, archive: Path) -> None:
         # The tag keeps the installed packages through the pruning below.
         buildah("build", *options, "--target=toolchain", "--tag=localhost/toolchain", context)
         buildah("build", *options, "--tag=localhost/result", context)
-        buildah("push", "--disable-compression", "localhost/result", f"oci-archive:{archive}")
+        buildah("push", "localhost/result", f"oci-archive:{archive}")
     finally:
         buildah("rmi", "--prune", check=False)

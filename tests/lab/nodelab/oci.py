@@ -1,5 +1,6 @@
 """Container images in the OCI format, with uncompressed layers because an emulated node is slow to inflate them."""
 
+import gzip
 import hashlib
 import json
 from dataclasses import dataclass
@@ -23,11 +24,12 @@ class Image:
 
     @staticmethod
     def load(archive: Path) -> "Image":
-        """Reads an OCI archive that holds one image with uncompressed layers."""
+        """Reads an OCI archive that holds one image."""
         files = tarballs.regular_files(archive.read_bytes())
 
         def blob(descriptor: dict[str, str]) -> bytes:
-            return files[_blob_path(descriptor["digest"])]
+            data = files[_blob_path(descriptor["digest"])]
+            return gzip.decompress(data) if descriptor["mediaType"].endswith("gzip") else data
 
         manifest = json.loads(blob(json.loads(files["index.json"])["manifests"][0]))
         return Image(json.loads(blob(manifest["config"]))["config"], [blob(layer) for layer in manifest["layers"]])
