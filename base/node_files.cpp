@@ -1,0 +1,37 @@
+#include "base/node_files.h"
+
+namespace nodesmith {
+
+std::string folder_of(std::string_view path) {
+  const auto slash = path.rfind('/');
+  return slash == 0 || slash == std::string_view::npos ? "/" : std::string(path.substr(0, slash));
+}
+
+std::string name_of(std::string_view path) { return std::string(path.substr(path.rfind('/') + 1)); }
+
+std::string path_under(std::string_view folder, std::string_view path) {
+  if (path.starts_with('/')) return std::string(path);
+  return cat(folder, folder.ends_with('/') ? "" : "/", path);
+}
+
+Result<std::string> NodeFiles::follow(std::string_view path) const {
+  std::string here(path);
+  for (int hop = 0; hop < most_links; ++hop) {
+    here = TRY(locate(here));
+    const FileState state = TRY(entry(here, Bytes::Skip));
+    if (state.kind != FileState::Kind::Link) return here;
+    here = path_under(folder_of(here), state.content);
+  }
+  return fail(Reason::NodeFileInvalid, std::string(path), "its symbolic links form a loop");
+}
+
+Result<FileState> NodeFiles::stat(std::string_view path) const { return entry(TRY(follow(path)), Bytes::Skip); }
+
+Result<std::optional<std::string>> NodeFiles::read(std::string_view path) const {
+  FileState state = TRY(entry(TRY(follow(path)), Bytes::Read));
+  if (!state.exists()) return std::nullopt;
+  if (!state.is_file()) return fail(Reason::NodeFileInvalid, std::string(path), "it is not a regular file");
+  return std::move(state.content);
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,60 @@
+// A read-only view of a node's file system. Paths are absolute as the node sees them, and links never lead out of it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace nodesmith {
+
+/// What stands at one path.
+struct FileState {
+  enum class Kind : std::uint8_t { Absent, File, Link, Folder, Special };
+  static constexpr std::uint32_t whoever_writes = UINT32_MAX;
+
+  Kind kind = Kind::Absent;
+  std::string content;  ///< A file's bytes, or a link's target.
+  unsigned mode = 0;
+  std::uint32_t uid = whoever_writes;
+  std::uint32_t gid = whoever_writes;
+
+  static FileState file(std::string content, unsigned mode = 0644) { return {Kind::File, std::move(content), mode}; }
+  static FileState link(std::string target) { return {Kind::Link, std::move(target)}; }
+  [[nodiscard]] bool exists() const { return kind != Kind::Absent; }
+  [[nodiscard]] bool is_file() const { return kind == Kind::File; }
+  bool operator==(const FileState&) const = default;
+};
+
+std::string folder_of(std::string_view path);
+std::string name_of(std::string_view path);
+
+/// `path` if it is absolute, else `path` under `folder`.
+std::string path_under(std::string_view folder, std::string_view path);
+
+class NodeFiles {
+ public:
+  enum class Bytes : std::uint8_t { Skip, Read };
+  static constexpr int most_links = 40;
+
+  virtual ~NodeFiles() = default;
+
+  /// `path` with every link among its folders resolved. It need not exist.
+  virtual Result<std::string> locate(std::string_view path) const = 0;
+  /// What stands at `path` itself: a link is not followed.
+  virtual Result<FileState> entry(std::string_view path, Bytes bytes) const = 0;
+  /// The sorted names in a folder; none if there is no such folder.
+  virtual Result<Strings> list(std::string_view folder) const = 0;
+
+  /// Like `locate`, and follows a link at the end too.
+  Result<std::string> follow(std::string_view path) const;
+  /// What `path` leads to, without a file's bytes.
+  Result<FileState> stat(std::string_view path) const;
+  /// The bytes of the file that `path` leads to, or nothing if there is none.
+  Result<std::optional<std::string>> read(std::string_view path) const;
+};
+
+}  // namespace nodesmith

@@ -1,0 +1,101 @@
+// Reason codes: the stable names of errors and warnings, the same in the terminal, in JSON and in the journal.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+// X(name, exit code when it ends a command, meaning). Exit code 0 marks a reason that is only ever a warning.
+// Names are public: add to them, never rename.
+// clang-format off
+#define NODESMITH_REASONS(X) \
+  X(Usage, 2, "The command line is wrong.") \
+  X(InputUnreadable, 2, "A file or folder given with -f cannot be read.") \
+  X(InvalidSyntax, 2, "A document is not valid YAML or JSON, or is past a size limit.") \
+  X(NoDocuments, 2, "The input holds no NodeProfile, KubeletConfig or ContainerdConfig.") \
+  X(UnknownKind, 2, "A document's kind or apiVersion is misspelt. As a warning: it is someone else's and is skipped.") \
+  X(UnknownField, 2, "A document has a field that does not exist.") \
+  X(DuplicateField, 2, "A key, a field or a document is given twice.") \
+  X(MissingField, 2, "A required field is absent.") \
+  X(InvalidValue, 2, "A field has the wrong type or an impossible value.") \
+  X(ReferenceNotFound, 2, "A referenced document or Secret is not in the input.") \
+  X(ExpressionFailed, 1, "An expression's command failed or timed out. A warning unless onFailure is Fail.") \
+  X(ExpressionEmpty, 1, "An expression's command printed nothing. A warning unless onFailure is Fail.") \
+  X(ExpressionUnusable, 1, "What an expression printed cannot stand in its field.") \
+  X(NotANode, 1, "The target is not a folder, or PID 1 is not a node's systemd.") \
+  X(UnsupportedDistribution, 1, "The service is run by k3s, RKE2, k0s, MicroK8s or Docker, which write its files.") \
+  X(NodeFileInvalid, 1, "A file on the node does not parse, or is not a regular file.") \
+  X(UnknownConfigVersion, 1, "config.toml has a version that nodesmith or the node's containerd does not know.") \
+  X(ConfigVersionMismatch, 1, "Settings are spelt for another config version than the file's.") \
+  X(CannotSplice, 1, "A key cannot be set without disturbing the rest of the file.") \
+  X(ShadowedByImport, 1, "A file that config.toml imports would override the setting.") \
+  X(InlineMirrors, 1, "config.toml has registry settings that cannot stand beside hosts.toml files.") \
+  X(CriDisabled, 1, "config.toml turns the CRI plugin off.") \
+  X(UnitMasked, 1, "The unit is masked.") \
+  X(UnitMismatch, 1, "The kubelet runs in another unit than the one that the document names.") \
+  X(ShadowedByDropIn, 1, "A drop-in that sorts after ours would override the setting.") \
+  X(UnknownAccount, 1, "A user or group does not exist on the node.") \
+  X(OwnerConflict, 1, "Two owners want different things for one file or key.") \
+  X(UnknownOwner, 1, "The ledger has no such owner.") \
+  X(NoEarlierRevision, 1, "There is no revision to roll back to.") \
+  X(LedgerDamaged, 1, "The ledger or the undo log cannot be read.") \
+  X(LedgerTooNew, 1, "A later release wrote the ledger or the undo log.") \
+  X(NodeLocked, 1, "Another change holds the node's lock.") \
+  X(ContainerdConfigInvalid, 1, "Preflight: containerd rejects the new config, or would start without CRI.") \
+  X(KubeletConfigInvalid, 1, "Preflight: the kubelet cannot load the new config.") \
+  X(KubeletFlagInvalid, 1, "Preflight: the node's kubelet rejects a flag.") \
+  X(NoSuchCpu, 1, "Preflight: a reserved CPU does not exist.") \
+  X(EvictionUnreachable, 1, "Preflight: the node can never meet an eviction threshold.") \
+  X(CgroupDriverMismatch, 1, "Preflight: the kubelet and containerd would use different cgroup drivers.") \
+  X(MissingBinary, 1, "Preflight: a program that a unit or a runtime names is not on the node.") \
+  X(LowDiskSpace, 1, "Preflight: a file system has too little room for the change.") \
+  X(NodeNameChange, 1, "Preflight: the kubelet would register under another name.") \
+  X(DrainRequired, 1, "Preflight: the change disturbs running pods, so the node must be drained first.") \
+  X(GuardUnavailable, 1, "nodesmith-guard cannot be found, installed or started.") \
+  X(IoError, 1, "A system call failed.") \
+  X(DiskFull, 1, "A write failed for lack of space.") \
+  X(ChangedMeanwhile, 1, "Someone else changed a file between the plan and the write.") \
+  X(ScriptFailed, 1, "A script is missing, exited with an error or timed out.") \
+  X(SystemdError, 1, "The node's systemd cannot be reached or refused a request.") \
+  X(RestartFailed, 1, "A unit did not start.") \
+  X(CriUnhealthy, 1, "containerd does not serve CRI, or lacks a runtime handler.") \
+  X(KubeletUnhealthy, 1, "The kubelet does not stay up.") \
+  X(KubeletDisconnected, 1, "The API server answers, but the kubelet does not renew the node's Lease.") \
+  X(HealthCheckFailed, 1, "One of the profile's healthChecks fails.") \
+  X(Interrupted, 1, "The process that made a change died, or the node lost power, before the commit.") \
+  X(DeadlineExceeded, 1, "A step outlasted its deadline, and the guard ended the change.") \
+  X(RevisionHeld, 1, "The revision failed or was rolled back here, so the agent does not try it again.") \
+  X(UndoFailed, 4, "A change failed, and the node could not be brought back to health.") \
+  X(DropInOverridden, 0, "A setting of ours overrides one in someone else's drop-in.") \
+  X(NotRead, 0, "A file or setting is in place, but the service will not use it.") \
+  X(UnknownKubeletField, 0, "The kubelet will ignore a field of its config.") \
+  X(Risky, 0, "A setting is valid, but has an effect that is rarely wanted.") \
+  X(UnhealthyBefore, 0, "Something was unhealthy before the change, so it does not decide the outcome.") \
+  X(ApiServerUnreachable, 0, "The node's Lease cannot be read, so the kubelet is judged on the node alone.") \
+  X(LeftInPlace, 0, "Something was not taken back: someone else changed it after us, or it is a script's work.") \
+  X(Drift, 0, "A file or key that nodesmith owns has been changed by someone else.") \
+  X(DriftConflict, 0, "Drift keeps coming back, and repairs have stopped.")
+// clang-format on
+
+namespace nodesmith {
+
+enum class Reason : std::uint8_t {
+#define NODESMITH_ENUMERATOR(name, exit_code, meaning) name,
+  NODESMITH_REASONS(NODESMITH_ENUMERATOR)
+#undef NODESMITH_ENUMERATOR
+};
+
+struct ReasonInfo {
+  Reason reason;
+  std::string_view name;
+  int exit_code;
+  std::string_view meaning;
+};
+
+std::span<const ReasonInfo> all_reasons();
+const ReasonInfo& about(Reason reason);
+
+/// The reason with this name. A name from a later release reads as `Interrupted`.
+Reason reason_named(std::string_view name);
+
+}  // namespace nodesmith

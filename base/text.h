@@ -1,0 +1,59 @@
+// String operations that the standard library lacks.
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nodesmith {
+
+using Strings = std::vector<std::string>;
+
+inline void append(std::string& to, std::string_view part) { to += part; }
+inline void append(std::string& to, char part) { to += part; }
+void append(std::string& to, std::integral auto number) { to += std::to_string(number); }
+
+/// Concatenates strings, characters and integers.
+template <class... Parts>
+std::string cat(const Parts&... parts) {
+  std::string whole;
+  (append(whole, parts), ...);
+  return whole;
+}
+
+inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+bool is_among(std::string_view word, const Strings& words);
+
+/// Whether `text` is not empty and has only ASCII letters, digits and characters of `others`.
+bool is_word(std::string_view text, std::string_view others);
+bool is_utf8(std::string_view text);
+bool has_control_character(std::string_view text);
+
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
+std::string join(const Strings& parts, std::string_view separator);
+
+/// Keeps empty parts, so that `join` is its inverse.
+Strings split(std::string_view text, char separator);
+
+/// The last `count` lines that are not blank.
+Strings last_lines(std::string_view text, std::size_t count);
+
+/// "0644"
+std::string octal(unsigned mode);
+
+std::optional<std::int64_t> parse_integer(std::string_view text, int base = 10);
+
+/// Reads "90" (seconds), "500ms", "10s" or "1h30m".
+std::optional<std::chrono::milliseconds> parse_duration(std::string_view text);
+std::string duration_text(std::chrono::milliseconds duration);
+
+/// `did you mean "x"?` for the closest of `known`, or nothing if none is close.
+std::string did_you_mean(std::string_view word, const Strings& known);
+
+}  // namespace nodesmith

@@ -1,0 +1,115 @@
+// The kubelet's settings against the node's hardware.
+#include <charconv>
+#include <cmath>
+#include <set>
+
+#include "render/checks/checks.h"
+
+namespace nodesmith {
+namespace {
+
+constexpr double mebibyte = 1024.0 * 1024.0;
+/// No node has less than this share of its memory or disk in use.
+constexpr double least_used = 0.05;
+
+/// "0-3,8"
+std::optional<std::set<std::int64_t>> parse_cpu_list(std::string_view text) {
+  constexpr std::int64_t most_cpus = 65536;
+  std::set<std::int64_t> cpus;
+  for (const auto& range : split(trim(text), ',')) {
+    const Strings ends = split(trim(range), '-');
+    const auto first = parse_integer(ends.front());
+    const auto last = parse_integer(ends.back());
+    if (!first || !last || ends.size() > 2 || *first > *last || *last > most_cpus) return std::nullopt;
+    for (auto cpu = *first; cpu <= *last; ++cpu) cpus.insert(cpu);
+  }
+  return cpus;
+}
+
+/// A Kubernetes quantity in bytes, or a percentage of `total`. 0 if it is neither.
+double bytes_of(std::string_view quantity, double total) {
+  double number = 0;
+  const std::string_view unit(std::from_chars(quantity.begin(), quantity.end(), number, std::chars_format::fixed).ptr,
+                              quantity.end());
+  if (unit.empty()) return number;
+  if (unit == "%") return number == 100 ? 0 : total * number / 100;  // The kubelet takes 100% as "off".
+  const auto power = std::string_view("kmgtpe").find(lower(unit)[0]);
+  if (power == std::string_view::npos || unit == "m") return 0;
+  return number * std::pow(unit.ends_with('i') ? 1024 : 1000, static_cast<double>(power) + 1);
+}
+
+Status check_cpus(const KubeletSetup& kubelet, const Facts& facts, Problems& problems) {
+  const std::string written = kubelet.setting("reservedSystemCPUs", "reserved-cpus");
+  if (written.empty()) {
+    const std::string shares = kubelet.member("kubeReserved", "kube-reserved", "cpu") +
+                               kubelet.member("systemReserved", "system-reserved", "cpu");
+    if (kubelet.setting("cpuManagerPolicy", "cpu-manager-policy") == "static" && shares.empty()) {
+      problems.push_back({Reason::KubeletConfigInvalid, kubelet.config_path,
+                          "cpuManagerPolicy static needs some CPU to be reserved",
+                          "set reservedSystemCPUs, kubeReserved.cpu or systemReserved.cpu"});
+    }
+    return {};
+  }
+  const auto reserved = parse_cpu_list(written);
+  if (!reserved) {
+    problems.push_back({Reason::KubeletConfigInvalid, kubelet.config_path,
+                        cat("reservedSystemCPUs \"", written, "\" is not a list such as 0-1,4")});
+    return {};
+  }
+  const std::string listed = facts.live ? TRY(facts.files->read("/sys/devices/system/cpu/online")).value_or("") : "";
+  const auto online = parse_cpu_list(listed);
+  for (const auto cpu : *reserved) {
+    if (!online || online->contains(cpu)) continue;
+    problems.push_back({Reason::NoSuchCpu, kubelet.config_path,
+                        cat("reservedSystemCPUs names CPU ", cpu, ", but the node's CPUs are ", trim(listed)),
+                        "it is a list of ids from 0, not a count"});
+    break;
+  }
+  return {};
+}
+
+Result<double> memory_of(const Facts& facts) {
+  if (!facts.live) return 0.0;
+  const Strings words = split_unit_words(split(TRY(facts.files->read("/proc/meminfo")).value_or(""), '\n').front());
+  return words.size() > 1 && words[0] == "MemTotal:" ? bytes_of(words[1] + "Ki", 0) : 0.0;
+}
+
+Status check_eviction(const KubeletSetup& kubelet, const Facts& facts, Problems& problems) {
+  const double memory = TRY(memory_of(facts));
+  const double reserved = bytes_of(kubelet.member("kubeReserved", "kube-reserved", "memory"), 0) +
+                          bytes_of(kubelet.member("systemReserved", "system-reserved", "memory"), 0);
+  const auto disk = static_cast<double>(facts.kubelet_disk_bytes);
+  for (const auto& [field, flag] : {std::pair{"evictionHard", "eviction-hard"}, {"evictionSoft", "eviction-soft"}}) {
+    for (const auto& [signal, total, taken] :
+         {std::tuple{"memory.available", memory, reserved}, {"nodefs.available", disk, 0.0}}) {
+      const std::string threshold = kubelet.member(field, flag, signal);
+      if (total == 0 || threshold.empty() || bytes_of(threshold, total) + taken < total * (1 - least_used)) continue;
+      problems.push_back(
+          {Reason::EvictionUnreachable, kubelet.config_path,
+           cat(field, " wants ", signal, " above ", threshold, ", and the node has ", std::llround(total / mebibyte),
+               "Mi in all", taken > 0 ? cat(", of which ", std::llround(taken / mebibyte), "Mi is reserved") : ""),
+           "the kubelet would evict every pod"});
+    }
+  }
+
+  const Yaml& hard = kubelet.field("evictionHard");
+  Strings dropped = {"memory.available", "nodefs.available", "nodefs.inodesFree", "imagefs.available"};
+  std::erase_if(dropped, [&](const std::string& signal) { return !hard[signal].is_null(); });
+  if (!hard.items.empty() && !dropped.empty() && kubelet.field("mergeDefaultEvictionSettings").text != "true") {
+    problems.push_back({Reason::Risky, kubelet.config_path,
+                        cat("evictionHard leaves out ", join(dropped, ", "), ", which turns their defaults off")});
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Problems> check_kubelet(const Facts& facts) {
+  const KubeletSetup kubelet = TRY(load_kubelet(facts));
+  Problems problems = check_kubelet_fields(kubelet, facts);
+  TRY(check_cpus(kubelet, facts, problems));
+  TRY(check_eviction(kubelet, facts, problems));
+  return problems;
+}
+
+}  // namespace nodesmith

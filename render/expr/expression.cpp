@@ -1,0 +1,57 @@
+#include "render/expr/expression.h"
+
+#include "base/text.h"
+
+namespace nodesmith {
+namespace {
+
+constexpr std::string_view escaped_opening = R"(\$\{)";
+constexpr std::size_t opening_size = std::string_view("${EXPR|").size();
+
+bool opens_expression(std::string_view text) {
+  return text.starts_with('$') && is_among(lower(text.substr(0, opening_size)), {"${expr|", "$<expr|"});
+}
+
+std::string_view variable_at(std::string_view text) {
+  constexpr std::size_t longest_name = 256;
+  if (!text.starts_with("${")) return {};
+  const auto close = text.substr(0, longest_name).find('}');
+  return close != std::string_view::npos && is_word(text.substr(2, close - 2), "_-.") ? text.substr(0, close + 1) : "";
+}
+
+}  // namespace
+
+Result<std::vector<Segment>> scan_expressions(std::string_view text) {
+  std::vector<Segment> segments;
+  const auto literal = [&](std::string_view part) {
+    if (segments.empty() || segments.back().kind != Segment::Kind::Literal) segments.emplace_back();
+    segments.back().text += part;
+  };
+  while (!text.empty()) {
+    std::size_t length = 1;
+    if (text.starts_with(escaped_opening)) {
+      literal("${");
+      length = escaped_opening.size();
+    } else if (opens_expression(text)) {
+      const std::string_view ending = text[1] == '{' ? "|END}" : "|END>";
+      const auto end = text.find(ending, opening_size);
+      if (end == std::string_view::npos) {
+        return fail(Reason::InvalidValue, "",
+                    cat("an expression that opens with ", text.substr(0, opening_size), " never ends"),
+                    cat("close it with ", ending));
+      }
+      length = end + ending.size();
+      segments.push_back({Segment::Kind::Expression, std::string(text.substr(opening_size, end - opening_size)),
+                          std::string(text.substr(0, length))});
+    } else if (const auto variable = variable_at(text); !variable.empty()) {
+      length = variable.size();
+      segments.push_back({Segment::Kind::Variable, std::string(variable.substr(2, length - 3)), std::string(variable)});
+    } else {
+      literal(text.substr(0, 1));
+    }
+    text.remove_prefix(length);
+  }
+  return segments;
+}
+
+}  // namespace nodesmith

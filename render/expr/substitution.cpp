@@ -1,0 +1,81 @@
+#include "render/expr/substitution.h"
+
+namespace nodesmith {
+namespace {
+
+std::string escaped(std::string text, Destination destination) {
+  if (destination == Destination::UnitValue || destination == Destination::ExecLine)
+    text = replace_all(text, "%", "%%");
+  if (destination != Destination::ExecLine) return text;
+  text = replace_all(replace_all(text, "$", "$$"), "\\", "\\\\");
+  Strings words = split(replace_all(replace_all(text, "\"", "\\\""), "'", "\\'"), ' ');
+  for (auto& word : words) {
+    if (word == ";") word = "\\;";  // Alone, it would start a second command.
+  }
+  return join(words, " ");
+}
+
+}  // namespace
+
+/// Nothing if the segment stays as it is written.
+Result<std::optional<Substituted>> Substitution::value_of(const Segment& segment, const std::string& place) {
+  if (segment.kind == Segment::Kind::Variable) {
+    const auto found = variables.find(segment.text);
+    return found == variables.end() ? std::nullopt : std::optional(found->second);
+  }
+  if (!is_among(segment.text, commands_)) commands_.push_back(segment.text);
+  if (outcomes_ == nullptr) return std::nullopt;
+
+  const Outcome& outcome = outcomes_->at(segment.text);
+  if (!outcome.succeeded || outcome.text.empty()) {
+    suspects_.insert(segment.text);
+    Problem problem{outcome.succeeded ? Reason::ExpressionEmpty : Reason::ExpressionFailed, place,
+                    cat("the expression `", segment.text, "` ", outcome.succeeded ? "printed nothing" : outcome.text)};
+    if (on_failure_ == OnFailure::Fail) return Failure(std::move(problem));
+    problem.hint = outcome.succeeded ? "it stands for empty text" : "its text stays as it is written";
+    warnings.push_back(std::move(problem));
+  }
+  return outcome.succeeded ? std::optional(Substituted{outcome.text, {segment.text}}) : std::nullopt;
+}
+
+Result<Substituted> Substitution::apply(std::string_view text, Destination destination, const std::string& place) {
+  const auto segments = scan_expressions(text);
+  if (!segments) return fail(segments.error().reason, place, segments.error().message, segments.error().hint);
+
+  const bool one_line = destination != Destination::File;
+  Substituted whole;
+  for (const auto& segment : *segments) {
+    if (segment.kind == Segment::Kind::Literal) {
+      if (one_line && has_control_character(segment.text)) {
+        return fail(Reason::InvalidValue, place, "it must be one line, with no control characters");
+      }
+      whole.text += segment.text;
+      continue;
+    }
+    const auto value = TRY(value_of(segment, place));
+    const Strings commands = value                                       ? value->commands
+                             : segment.kind == Segment::Kind::Expression ? Strings{segment.text}
+                                                                         : Strings{};
+    whole.commands.insert(whole.commands.end(), commands.begin(), commands.end());
+    const std::string& part = value ? value->text : segment.source;
+    if (has_outcomes() || commands.empty()) {
+      if (!is_utf8(part)) return unusable(commands, place, "the text is not UTF-8");
+      if (one_line && has_control_character(part)) {
+        const auto lines = split(part, '\n').size();
+        return unusable(
+            commands, place,
+            lines > 1 ? cat("it gives ", lines, " lines where only one can stand") : "it gives a control character");
+      }
+    }
+    whole.text += value ? escaped(part, destination) : part;
+  }
+  return whole;
+}
+
+Failure Substitution::unusable(const Strings& commands, const std::string& place, std::string_view why) {
+  if (commands.empty()) return fail(Reason::InvalidValue, place, std::string(why));
+  suspects_.insert(commands.begin(), commands.end());
+  return fail(Reason::ExpressionUnusable, place, cat("with the expression `", join(commands, "` and `"), "`, ", why));
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,143 @@
+#include "render/features/config_draft.h"
+
+#include <algorithm>
+#include <array>
+
+#include "render/formats/toml_splice.h"
+#include "render/node/kubelet_setup.h"
+#include "templates/templates.h"
+
+namespace nodesmith {
+namespace {
+
+/// Keeps the places of containerd's data and socket: losing those would orphan every container.
+Result<std::string> from_template(int version, const ContainerdSetup& present, const Facts& facts) {
+  const std::array texts = {templates::config_v1_toml, templates::config_v2_toml, templates::config_v3_toml,
+                            templates::config_v4_toml};
+  auto file = TRY(TomlFile::parse(std::string(texts.at(version - 1)), present.path));
+  const bool systemd = TRY(load_kubelet(facts)).cgroup_driver().value_or("systemd") == "systemd";
+  file = TRY(toml_edit(file, config_key::handler("runc", {"options", "SystemdCgroup"})(version),
+                       systemd ? "true" : "false"))
+             .file;
+  for (const TomlKey& key :
+       {TomlKey{"root"}, {"state"}, {"grpc", "address"}, {"plugins", "io.containerd.server.v1.grpc", "address"}}) {
+    const std::string value = present.string(config_key::fixed(key));
+    if (!value.empty()) file = TRY(toml_edit(file, key, toml_string(value))).file;
+  }
+  return file.text();
+}
+
+bool holds_credentials(const TomlKey& key) {
+  return is_among("registry", key) &&
+         (is_among("auth", key) || is_among("auths", key) || lower(key.back()) == "authorization");
+}
+
+/// Without `version = 2` containerd 1.x ignores such tables, and 2.x may take either them or ours.
+Status refuse_mixed_spelling(const ConfigPart& main) {
+  for (const auto& plugin : main.file.members({"plugins"})) {
+    if (main.version == 1 && plugin != "cri" && is_cri_key({"plugins", plugin})) {
+      return fail(Reason::ConfigVersionMismatch, main.file.name(),
+                  cat("it is a version 1 file, but configures ", plugin),
+                  "add its \"version\" line, or use main.mode: Replace");
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+ConfigDraft::ConfigDraft(const Workbench& bench, ConfigMode mode, ContainerdSetup setup)
+    : bench_(&bench),
+      mode_(mode),
+      setup_(std::move(setup)),
+      seed_(setup_.exists ? "" : setup_.parts.front().file.text()) {}
+
+Result<ConfigDraft> ConfigDraft::open(const Workbench& bench, const MainSpec& main) {
+  const auto raw = TRY(TomlFile::parse(main.raw_toml, main.place + ".rawTOML"));
+  const auto raw_version = TRY(declared_version(raw));
+  ContainerdSetup setup = TRY(load_containerd(bench.facts));
+  const bool replace = main.mode == ConfigMode::Replace;
+  if (replace && raw_version) {
+    setup = TRY(load_containerd(bench.facts, main.raw_toml));
+  } else if (replace || !setup.exists) {
+    const int version =
+        setup.exists ? setup.version() : raw_version.value_or(config_version_for(bench.facts.containerd_version));
+    setup = TRY(load_containerd(bench.facts, TRY(from_template(version, setup, bench.facts))));
+  }
+  if (raw_version.value_or(setup.version()) != setup.version()) {
+    return fail(Reason::ConfigVersionMismatch, raw.name(),
+                cat("it is version ", raw_version.value_or(0), ", but ", setup.path, " is version ", setup.version()),
+                "spell it for the file's version, or use main.mode: Replace");
+  }
+  TRY(refuse_mixed_spelling(setup.parts.front()));
+  ConfigDraft draft(bench, main.mode, std::move(setup));
+  TRY(draft.set_raw(raw, raw.name()));
+  return draft;
+}
+
+Status ConfigDraft::set_raw(const TomlFile& raw, const std::string& place) {
+  // A file that the user wrote whole may well import others that override it.
+  const bool verbatim = raw.text() == setup_.parts.front().file.text() && mode_ == ConfigMode::Replace;
+  for (const auto& [key, value] : raw.leaves()) {
+    if (key == TomlKey{"version"}) continue;
+    ConfigPart& part = setup_.parts[verbatim ? 0 : setup_.deciding_part(config_key::fixed(key))];
+    if (!is_spelt_for(key, setup_.version()) || !is_spelt_for(key, part.version)) {
+      const ConfigPart& misfit = is_spelt_for(key, part.version) ? setup_.parts.front() : part;
+      return fail(Reason::ConfigVersionMismatch, place,
+                  cat("containerd does not read ", toml_key_text(key), " in ", misfit.file.name(),
+                      ", which is version ", misfit.version));
+    }
+    TRY(verbatim ? set_in(part, key, value, holds_credentials(key))
+                 : set(config_key::fixed(key), value, holds_credentials(key)));
+  }
+  if (!raw.has({"imports"})) return {};
+  setup_ = TRY(load_containerd(bench_->facts, setup_.parts.front().file.text()));
+  return {};
+}
+
+Status ConfigDraft::set(const ConfigKey& key, const std::optional<std::string>& value, bool secret) {
+  const std::size_t index = setup_.deciding_part(key);
+  ConfigPart& part = setup_.parts[index];
+  const TomlKey spelt = key(part.version);
+  if (index > 0 && mode_ != ConfigMode::EditImports) {
+    if (part.file.canonical(spelt) == value) return {};
+    std::string cause = cat("sets ", toml_key_text(spelt));
+    if (!part.file.has(spelt)) {
+      cause = cat(setup_.before_v2 ? "replaces the whole table of " : "is of a later version, which drops ",
+                  toml_key_text(key(setup_.version())));
+    }
+    return fail(Reason::ShadowedByImport, part.file.name(), cat(setup_.path, " imports this file, which ", cause),
+                "set main.mode: EditImports to make the change there");
+  }
+  TRY(set_in(part, spelt, value, secret));
+  // With the key gone from the import, that of a weaker file may show.
+  return !value && setup_.deciding_part(key) != index ? set(key, value, secret) : Status();
+}
+
+Status ConfigDraft::set_in(ConfigPart& part, const TomlKey& key, const std::optional<std::string>& value, bool secret) {
+  part.file = TRY(toml_edit(part.file, key, value)).file;
+  const std::string path = TRY(bench_->node.follow(part.file.name()));
+  std::erase_if(keys_, [&](const SharedKey& other) { return other.path == path && is_within(other.key, key); });
+  keys_.push_back({path, key, value, {.restart = {bench_->facts.containerd_unit}}, secret, seed_});
+  return {};
+}
+
+Status ConfigDraft::require_cri() const {
+  const auto file = setup_.cri_disabled_by();
+  if (!file) return {};
+  return fail(Reason::CriDisabled, *file, "its disabled_plugins turns CRI off, so CRI settings would have no effect",
+              "set disabled_plugins = [] in main.rawTOML, or use main.mode: Replace");
+}
+
+Status ConfigDraft::finish() {
+  if (std::ranges::any_of(keys_, [](const SharedKey& one) { return is_cri_key(one.key); })) TRY(require_cri());
+  if (mode_ != ConfigMode::Replace) {
+    bench_->resources.keys.insert(bench_->resources.keys.end(), keys_.begin(), keys_.end());
+    return {};
+  }
+  WholeFile file{setup_.path, setup_.parts.front().file.text(), {.restart = {bench_->facts.containerd_unit}}};
+  if (std::ranges::any_of(keys_, &SharedKey::secret)) file.mode = 0600;
+  return bench_->declare(std::move(file));
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,41 @@
+// containerd's config while features set keys in it. It knows which file each key must go to.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "render/features/resources.h"
+#include "render/node/containerd_setup.h"
+
+namespace nodesmith {
+
+class ConfigDraft {
+ public:
+  /// Starts from the node's own file. With none, or under `Replace`, starts from a template. Sets `main.rawTOML`.
+  static Result<ConfigDraft> open(const Workbench& bench, const MainSpec& main);
+
+  /// Makes `value` (canonical TOML) the effective value; with none, takes the key out.
+  Status set(const ConfigKey& key, const std::optional<std::string>& value, bool secret = false);
+
+  /// The config with all that was set so far.
+  [[nodiscard]] const ContainerdSetup& setup() const { return setup_; }
+
+  /// Refuses if CRI is off.
+  Status require_cri() const;
+
+  /// Declares what was set.
+  Status finish();
+
+ private:
+  ConfigDraft(const Workbench& bench, ConfigMode mode, ContainerdSetup setup);
+  Status set_in(ConfigPart& part, const TomlKey& key, const std::optional<std::string>& value, bool secret);
+  Status set_raw(const TomlFile& raw, const std::string& place);
+
+  const Workbench* bench_;
+  ConfigMode mode_;
+  ContainerdSetup setup_;
+  std::string seed_;
+  std::vector<SharedKey> keys_;
+};
+
+}  // namespace nodesmith

@@ -1,0 +1,89 @@
+#include "render/features/units.h"
+
+#include <algorithm>
+
+#include "render/node/service.h"
+
+namespace nodesmith {
+namespace {
+
+bool overrides(const UnitSetting& theirs, const UnitSetting& ours) {
+  if (theirs.key != ours.key || ours.section == "Install") return false;
+  if (ours.key == "ExecStart" || theirs.value.empty()) return true;
+  if (ours.key != "Environment") return !is_list_setting(ours.key) && theirs.value != ours.value;
+  for (const auto& entry : split_unit_words(ours.value)) {
+    const std::string name = entry.substr(0, entry.find('=') + 1);
+    const auto differs = [&](const std::string& other) { return other.starts_with(name) && other != entry; };
+    if (std::ranges::any_of(split_unit_words(theirs.value), differs)) return true;
+  }
+  return false;
+}
+
+/// In a drop-in, a command must first clear the one before it.
+UnitSettings as_drop_in(const UnitSettings& settings) {
+  UnitSettings lines;
+  for (const auto& setting : settings) {
+    if (setting.key == "ExecStart") lines.push_back({setting.section, setting.key, ""});
+    lines.push_back(setting);
+  }
+  return lines;
+}
+
+Status declare_links(const Workbench& bench, const std::string& unit, const UnitSettings& settings) {
+  const auto loaded = TRY(load_unit(bench.node, unit));
+  for (const auto& setting : settings) {
+    if (setting.section != "Install" || !loaded.file) continue;
+    const std::string link =
+        cat(unit_folder, '/', setting.value, setting.key == "WantedBy" ? ".wants/" : ".requires/", unit);
+    // systemd goes by a link's name, so one that is there will do wherever it points.
+    if (TRY(bench.node.entry(link, NodeFiles::Bytes::Skip)).exists()) continue;
+    TRY(bench.declare({.path = link, .content = loaded.file->path, .effects = {.reload = true}, .is_link = true},
+                      true));
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string last_drop_in(const std::string& unit) { return cat(unit_folder, '/', unit, ".d/zz-nodesmith.conf"); }
+
+Status declare_unit_settings(const Workbench& bench, const std::string& unit, const std::string& path,
+                             const ServiceSpec& service, const UnitSettings& defaults) {
+  const Unit present = TRY(load_unit(bench.node, unit));
+  if (present.masked) return fail(Reason::UnitMasked, unit, "the unit is masked", cat("run systemctl unmask ", unit));
+
+  const bool is_drop_in = path.ends_with(".conf");
+  const std::string last = last_drop_in(unit);
+  UnitSettings repeated;
+  for (const auto& drop_in : present.drop_ins) {
+    const std::string name = name_of(drop_in.path);
+    if (name == name_of(path) || name == name_of(last)) continue;
+    Strings keys;
+    for (const auto& ours : service.settings) {
+      if (std::ranges::none_of(drop_in.settings, [&](const auto& theirs) { return overrides(theirs, ours); })) continue;
+      if (!is_among(ours.key, keys)) keys.push_back(ours.key);
+      const bool comes_later = !is_drop_in || name > name_of(path);
+      if (comes_later && std::ranges::find(repeated, ours) == repeated.end()) repeated.push_back(ours);
+    }
+    if (keys.empty()) continue;
+    if (name > name_of(last)) {
+      return fail(Reason::ShadowedByDropIn, drop_in.path,
+                  cat("it sets ", join(keys, ", "), " and sorts after ", name_of(last)),
+                  "rename it, or remove the setting");
+    }
+    bench.warn(Reason::DropInOverridden, drop_in.path,
+               cat("its ", join(keys, ", "), " gives way to that of ", bench.resources.owner));
+  }
+
+  UnitSettings settings = service.settings;
+  for (const auto& fallback : defaults) {
+    if (std::ranges::find(service.settings, fallback.key, &UnitSetting::key) == service.settings.end())
+      settings.push_back(fallback);
+  }
+  const Effects effects{.reload = true, .restart = {unit}};
+  TRY(bench.declare({path, print_unit(is_drop_in ? as_drop_in(settings) : settings), effects}, true));
+  if (!repeated.empty()) TRY(bench.declare({last, print_unit(as_drop_in(repeated)), effects}, true));
+  return declare_links(bench, unit, settings);
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,42 @@
+#include "render/formats/hosts_toml.h"
+
+#include "render/formats/toml_file.h"
+
+namespace nodesmith {
+namespace {
+
+std::string print_settings(const RegistryHost& host, const TomlKey& table) {
+  const std::string_view indent = table.empty() ? "" : "  ";
+  std::string text;
+  const auto line = [&](std::string_view key, std::string_view value) { text += cat(indent, key, " = ", value, '\n'); };
+  if (!host.capabilities.empty()) line("capabilities", toml_strings(host.capabilities));
+  // Beside http://, any TLS key makes containerd try HTTPS first.
+  if (!host.url.starts_with("http://")) {
+    if (!host.ca_file.empty()) line("ca", toml_string(host.ca_file));
+    if (!host.cert_file.empty()) line("client", cat('[', toml_strings({host.cert_file, host.key_file}), ']'));
+    if (host.skip_verify) line("skip_verify", "true");
+  }
+  if (host.override_path) line("override_path", "true");
+  if (!host.headers.empty()) text += cat("\n[", toml_key_text(table + TomlKey{"header"}), "]\n");
+  for (const auto& [name, values] : host.headers) line(toml_key_text({name}), toml_strings(values));
+  return text;
+}
+
+}  // namespace
+
+std::string print_hosts_toml(const std::vector<RegistryHost>& hosts, const std::optional<RegistryHost>& server) {
+  std::string text = "# Managed by nodesmith. Edit the ContainerdConfig, not this file.\n";
+  if (server) text += cat("server = ", toml_string(server->url), '\n', print_settings(*server, {}));
+  for (const auto& host : hosts) {
+    const TomlKey table = {"host", host.url};
+    text += cat("\n[", toml_key_text(table), "]\n", print_settings(host, table));
+  }
+  return text;
+}
+
+std::string authority_of(std::string_view url) {
+  if (const auto scheme = url.find("://"); scheme != std::string_view::npos) url.remove_prefix(scheme + 3);
+  return std::string(url.substr(0, url.find('/')));
+}
+
+}  // namespace nodesmith

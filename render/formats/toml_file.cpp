@@ -1,0 +1,213 @@
+#include "render/formats/toml_file.h"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <sstream>
+
+namespace nodesmith {
+namespace {
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+std::size_t first_byte(std::string_view text) { return text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0; }
+
+std::string print(const toml::node& node) {
+  std::ostringstream out;
+  out << toml::toml_formatter(node, toml::format_flags::allow_unicode_strings);
+  return out.str();
+}
+
+/// toml++'s own printer wraps long arrays and gives tables headers.
+std::string canonical_form(const toml::node& node) {
+  Strings parts;
+  if (const auto* table = node.as_table()) {
+    for (const auto& [name, member] : *table) {
+      parts.push_back(cat(toml_key_text({std::string(name.str())}), " = ", canonical_form(member)));
+    }
+    return cat('{', join(parts, ", "), '}');
+  }
+  if (const auto* array = node.as_array()) {
+    for (const auto& item : *array) parts.push_back(canonical_form(item));
+    return cat('[', join(parts, ", "), ']');
+  }
+  return print(node);
+}
+
+Strings strings_in(const toml::node& node) {
+  if (const auto* string = node.as_string()) return {string->get()};
+  Strings texts;
+  if (const auto* array = node.as_array()) {
+    for (const auto& item : *array) {
+      if (const auto* string = item.as_string()) texts.push_back(string->get());
+    }
+  }
+  return texts;
+}
+
+TomlKey key_of_header(std::string_view line) {
+  const toml::table parsed = toml::parse(line);
+  TomlKey key;
+  for (const auto* table = &parsed; table != nullptr && !table->empty(); table = table->cbegin()->second.as_table()) {
+    key.emplace_back(table->cbegin()->first.str());
+  }
+  return key;
+}
+
+}  // namespace
+
+/// Copies what a TomlFile keeps out of toml++'s tree.
+class TomlReader {
+ public:
+  explicit TomlReader(TomlFile& file) : file_(file), line_starts_{first_byte(file.text_)} {
+    for (std::size_t at = 0; at < file.text_.size(); ++at) {
+      if (file.text_[at] == '\n') line_starts_.push_back(at + 1);
+    }
+  }
+
+  void read() {
+    walk(toml::parse(file_.text_), {}, /*addressable=*/true, /*in_line=*/false);
+    std::ranges::sort(file_.statements_, {}, &TomlFile::Span::begin);
+    // Outside the values, a line that starts with "[" can only be a header.
+    auto statement = file_.statements_.begin();
+    for (const std::size_t start : line_starts_) {
+      while (statement != file_.statements_.end() && statement->end <= start) ++statement;
+      if (statement != file_.statements_.end() && statement->begin < start) continue;
+      const auto line = file_.line_at(start);
+      if (trim(file_.text_of(line)).starts_with('['))
+        file_.headers_.push_back({key_of_header(file_.text_of(line)), line});
+    }
+  }
+
+ private:
+  /// toml++ counts columns in code points.
+  [[nodiscard]] std::size_t offset(toml::source_position position) const {
+    const std::string& text = file_.text_;
+    std::size_t at = line_starts_.at(position.line - 1);
+    for (auto column = position.column; column > 1 && at < text.size(); --column) {
+      ++at;
+      while (at < text.size() && (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80) ++at;
+    }
+    return at;
+  }
+
+  void walk(const toml::table& table, const TomlKey& path, bool addressable, bool in_line) {
+    if (addressable) file_.tables_[path];
+    for (const auto& [name, node] : table) {
+      const TomlKey key = path + TomlKey{std::string(name.str())};
+      if (addressable) file_.tables_[path].push_back(key.back());
+      const auto* inner = node.as_table();
+      const auto* array = node.as_array();
+      const bool inline_table = inner != nullptr && inner->is_inline();
+      const bool table_array =
+          array != nullptr && array->is_array_of_tables() && !array->front().as_table()->is_inline();
+      if (inner == nullptr || inline_table) {
+        const TomlFile::Span span{offset(node.source().begin), offset(node.source().end)};
+        if (!in_line && !table_array) file_.statements_.push_back(span);
+        if (addressable)
+          file_.values_.push_back({key, span, canonical_form(node), strings_in(node), inline_table, table_array});
+      }
+      if (inner != nullptr) walk(*inner, key, addressable, in_line || inline_table);
+      if (table_array) {
+        for (const auto& item : *array) walk(*item.as_table(), key, /*addressable=*/false, in_line);
+      }
+    }
+  }
+
+  TomlFile& file_;
+  std::vector<std::size_t> line_starts_;
+};
+
+TomlKey operator+(TomlKey table, const TomlKey& rest) {
+  table.insert(table.end(), rest.begin(), rest.end());
+  return table;
+}
+
+bool is_within(const TomlKey& key, const TomlKey& table) {
+  return key.size() >= table.size() && std::equal(table.begin(), table.end(), key.begin());
+}
+
+std::string toml_key_text(const TomlKey& key) {
+  Strings parts;
+  for (const auto& part : key) parts.push_back(is_word(part, "_-") ? part : toml_string(part));
+  return join(parts, ".");
+}
+
+std::string toml_string(std::string_view text) { return print(toml::value<std::string>(text)); }
+
+std::string toml_strings(const Strings& texts) {
+  Strings parts;
+  for (const auto& text : texts) parts.push_back(toml_string(text));
+  return cat('[', join(parts, ", "), ']');
+}
+
+Result<TomlFile> TomlFile::parse(std::string text, std::string name) {
+  TomlFile file;
+  file.text_ = std::move(text);
+  file.name_ = std::move(name);
+  try {
+    TomlReader(file).read();
+  } catch (const toml::parse_error& error) {
+    // What follows "saw" is the file's own text, which may be a password.
+    const std::string_view cause = error.description();
+    return fail(Reason::NodeFileInvalid, cat(file.name_, ':', error.source().begin.line),
+                cat("not valid TOML: ", cause.substr(0, cause.find(", saw "))));
+  }
+  return file;
+}
+
+const TomlFile::Value* TomlFile::find(const TomlKey& key) const {
+  const auto found = std::ranges::find(values_, key, &Value::key);
+  return found == values_.end() ? nullptr : &*found;
+}
+
+bool TomlFile::has(const TomlKey& key) const { return tables_.contains(key) || find(key) != nullptr; }
+
+std::optional<std::string> TomlFile::canonical(const TomlKey& key) const {
+  if (!tables_.contains(key)) {
+    const Value* value = find(key);
+    return value == nullptr ? std::nullopt : std::optional(value->canonical);
+  }
+  Strings parts;
+  for (const auto& member : members(key)) {
+    parts.push_back(cat(toml_key_text({member}), " = ", canonical(key + TomlKey{member}).value_or("{}")));
+  }
+  return parts.empty() ? std::nullopt : std::optional(cat('{', join(parts, ", "), '}'));
+}
+
+std::string TomlFile::string(const TomlKey& key) const {
+  const Value* value = find(key);
+  return value != nullptr && value->canonical.starts_with('"') ? value->strings.front() : "";
+}
+
+Strings TomlFile::strings(const TomlKey& key) const {
+  const Value* value = find(key);
+  return value == nullptr ? Strings() : value->strings;
+}
+
+Strings TomlFile::members(const TomlKey& table) const {
+  const auto found = tables_.find(table);
+  return found == tables_.end() ? Strings() : found->second;
+}
+
+std::map<TomlKey, std::string> TomlFile::leaves() const {
+  std::map<TomlKey, std::string> all;
+  for (const auto& value : values_) {
+    if (!value.inline_table) all.emplace(value.key, value.canonical);
+  }
+  return all;
+}
+
+TomlFile::Span TomlFile::line_at(std::size_t offset) const {
+  const auto before = offset == 0 ? std::string::npos : text_.rfind('\n', offset - 1);
+  const std::size_t begin = before == std::string::npos ? first_byte(text_) : before + 1;
+  std::size_t end = std::min(text_.find('\n', offset), text_.size());
+  if (end > begin && text_[end - 1] == '\r') --end;
+  return {begin, end};
+}
+
+std::string_view TomlFile::text_of(Span span) const {
+  return std::string_view(text_).substr(span.begin, span.end - span.begin);
+}
+
+}  // namespace nodesmith

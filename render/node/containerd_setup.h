@@ -1,0 +1,50 @@
+// The settings that containerd will start with: config.toml and the files that it imports.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "render/node/containerd_schema.h"
+#include "render/node/service.h"
+
+namespace nodesmith {
+
+struct ConfigPart {
+  TomlFile file;  ///< Named by its path.
+  int version;    ///< The one that its keys are spelt for.
+};
+
+struct ContainerdSetup {
+  Service service;
+  std::string path;
+  bool exists = false;
+  /// The main file (an empty one if there is none), then its imports in the order in which they override it.
+  std::vector<ConfigPart> parts;
+  Strings missing_imports;
+  /// containerd 1.x, or possibly so. There an import replaces a plugin's whole table.
+  bool before_v2 = false;
+
+  [[nodiscard]] int version() const { return parts.front().version; }
+  /// The index of the part that decides `key`, whether it sets it or wipes it out.
+  [[nodiscard]] std::size_t deciding_part(const ConfigKey& key) const;
+  /// Effective values; empty if unset.
+  [[nodiscard]] std::string string(const ConfigKey& key) const;
+  [[nodiscard]] bool is_true(const ConfigKey& key) const;
+  /// The names in an effective table.
+  [[nodiscard]] Strings members(const ConfigKey& table) const;
+
+  /// The file whose `disabled_plugins` turns CRI off.
+  [[nodiscard]] std::optional<std::string> cri_disabled_by() const;
+  [[nodiscard]] std::string default_handler() const;
+  /// The hosts with a `registry.configs.HOST.tls` table that this containerd heeds.
+  [[nodiscard]] Strings hosts_with_inline_tls() const;
+  [[nodiscard]] std::string root_folder() const;
+  [[nodiscard]] std::string state_folder() const;
+  [[nodiscard]] std::string socket() const;
+};
+
+/// With `main_text`, as if the main file held that.
+Result<ContainerdSetup> load_containerd(const Facts& facts, const std::optional<std::string>& main_text = std::nullopt);
+
+}  // namespace nodesmith

@@ -1,0 +1,46 @@
+// What is known of a node. Features and checks decide from this alone.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/node_files.h"
+
+namespace nodesmith {
+
+struct Version {
+  int major_part = 0;
+  int minor_part = 0;
+
+  /// The first "1.2" or "v1.2.3" among the words of `text`, such as the output of `--version`.
+  static std::optional<Version> find_in(std::string_view text);
+  [[nodiscard]] std::string text() const { return cat(major_part, '.', minor_part); }
+  auto operator<=>(const Version&) const = default;
+};
+
+/// A containerd or kubelet process that one of the node's services runs.
+struct Daemon {
+  std::string program;
+  std::string unit;
+  Strings command;
+};
+
+struct Facts {
+  const NodeFiles* files = nullptr;
+  bool live = false;  ///< A running node, not a folder. Without it the rest is unknown, or at its default.
+  std::vector<Daemon> daemons;
+  std::string containerd_unit = "containerd.service";
+  std::string kubelet_unit = "kubelet.service";
+  std::optional<Version> containerd_version;  ///< Of the binary on disk, which is the one that will start.
+  std::optional<Version> kubelet_version;
+  std::string hostname;
+  std::uint64_t kubelet_disk_bytes = 0;
+
+  /// The same node, seen through other files.
+  [[nodiscard]] Facts with(const NodeFiles& other) const;
+  [[nodiscard]] const Daemon* running(std::string_view program) const;
+};
+
+}  // namespace nodesmith

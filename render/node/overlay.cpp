@@ -1,0 +1,27 @@
+#include "render/node/overlay.h"
+
+#include <set>
+
+namespace nodesmith {
+
+Result<FileState> Overlay::entry(std::string_view path, Bytes bytes) const {
+  const auto found = changed_.find(TRY(locate(path)));
+  return found == changed_.end() ? TRY(beneath_->entry(path, bytes)) : found->second;
+}
+
+Result<Strings> Overlay::list(std::string_view folder) const {
+  const Strings beneath = TRY(beneath_->list(folder));
+  std::set<std::string> names(beneath.begin(), beneath.end());
+  const std::string located = TRY(follow(folder));
+  for (const auto& [path, state] : changed_) {
+    if (folder_of(path) != located) continue;
+    if (state.exists()) {
+      names.insert(name_of(path));
+    } else {
+      names.erase(name_of(path));
+    }
+  }
+  return Strings(names.begin(), names.end());
+}
+
+}  // namespace nodesmith

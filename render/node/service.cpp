@@ -1,0 +1,137 @@
+#include "render/node/service.h"
+
+#include <algorithm>
+#include <array>
+
+namespace nodesmith {
+namespace {
+
+/// Most important first.
+constexpr std::array<std::string_view, 8> unit_search_path = {
+    "/etc/systemd/system.control", "/run/systemd/system.control", unit_folder,
+    "/run/systemd/system",         "/run/systemd/generator",      "/usr/local/lib/systemd/system",
+    "/usr/lib/systemd/system",     "/lib/systemd/system"};
+
+Result<bool> is_masked(const NodeFiles& files, const std::string& path) {
+  return TRY(files.follow(path)) == "/dev/null";
+}
+
+Result<Environment> environment_of(const NodeFiles& files, const Unit& unit) {
+  Environment environment;
+  for (const auto& line : unit.values("Environment")) {
+    for (const auto& entry : split_unit_words(line)) {
+      const auto equals = entry.find('=');
+      if (equals != std::string::npos) environment[entry.substr(0, equals)] = entry.substr(equals + 1);
+    }
+  }
+  for (const auto& path : unit.values("EnvironmentFile")) {
+    read_environment_file(TRY(files.read(path.starts_with('-') ? path.substr(1) : path)).value_or(""), environment);
+  }
+  return environment;
+}
+
+Result<Service> load_service(const Facts& facts, const std::string& unit, std::string_view program) {
+  Service service{TRY(load_unit(*facts.files, unit))};
+  service.command = command_of(service.unit.value("ExecStart"), TRY(environment_of(*facts.files, service.unit)));
+  if (service.command.empty() || !name_of(service.command.front()).starts_with(program) ||
+      service.command.front().ends_with(".sh") || service.command.front().ends_with("-wrapper")) {
+    const Daemon* daemon = facts.running(program);
+    service.command = daemon == nullptr ? Strings() : daemon->command;
+  }
+  return service;
+}
+
+}  // namespace
+
+Strings Unit::values(std::string_view key) const {
+  Strings found;
+  const auto add = [&](const Part& part) {
+    for (const auto& setting : part.settings) {
+      if (setting.key != key) continue;
+      found.push_back(setting.value);
+      if (setting.value.empty()) found.clear();
+    }
+  };
+  if (file) add(*file);
+  std::ranges::for_each(drop_ins, add);
+  return found;
+}
+
+std::string Unit::value(std::string_view key) const {
+  const Strings found = values(key);
+  return found.empty() ? "" : found.back();
+}
+
+Result<Unit> load_unit(const NodeFiles& files, const std::string& name) {
+  Unit unit{name};
+  std::map<std::string, std::string> drop_ins;
+  for (const auto folder : unit_search_path) {
+    const std::string path = path_under(folder, name);
+    if (!unit.file && !unit.masked) {
+      unit.masked = TRY(is_masked(files, path));
+      if (const auto text = unit.masked ? std::nullopt : TRY(files.read(path))) unit.file = {path, parse_unit(*text)};
+    }
+    for (const auto& parent : {path + ".d", path_under(folder, "service.d")}) {
+      for (const auto& entry : TRY(files.list(parent))) {
+        if (entry.ends_with(".conf") && !entry.starts_with('.')) drop_ins.emplace(entry, path_under(parent, entry));
+      }
+    }
+  }
+  for (const auto& [entry, path] : drop_ins) {
+    if (!TRY(is_masked(files, path))) unit.drop_ins.push_back({path, parse_unit(TRY(files.read(path)).value_or(""))});
+  }
+  return unit;
+}
+
+std::optional<std::string> Service::flag(const Strings& names) const {
+  std::optional<std::string> value;
+  for (std::size_t i = 1; i < command.size(); ++i) {
+    const std::string& word = command[i];
+    if (!word.starts_with('-')) continue;
+    const std::size_t start = word.starts_with("--") ? 2 : 1;
+    const auto equals = word.find('=');
+    if (!is_among(word.substr(start, equals - start), names)) continue;
+    if (equals != std::string::npos) {
+      value = word.substr(equals + 1);
+    } else if (i + 1 < command.size()) {
+      value = command[++i];
+    }
+  }
+  return value;
+}
+
+Result<Service> load_containerd_service(const Facts& facts) {
+  return load_service(facts, facts.containerd_unit, "containerd");
+}
+Result<Service> load_kubelet_service(const Facts& facts) { return load_service(facts, facts.kubelet_unit, "kubelet"); }
+
+Status refuse_if_bundled(const Facts& facts, std::string_view program) {
+  struct Distribution {
+    std::string_view name, unit, folder, instead;
+  };
+  constexpr std::array<Distribution, 4> distributions = {{
+      {"k3s", "k3s", "/var/lib/rancher/k3s/agent", "config.toml.tmpl, registries.yaml and kubelet-arg"},
+      {"RKE2", "rke2", "/var/lib/rancher/rke2/agent", "config.toml.tmpl, registries.yaml and kubelet-arg"},
+      {"k0s", "k0s", "/etc/k0s/containerd.toml", "containerd.d and worker profiles"},
+      {"MicroK8s", "snap.microk8s", "/var/snap/microk8s/current/args", "its args folder"},
+  }};
+  const Daemon* daemon = facts.running(program);
+  for (const auto& bundle : distributions) {
+    const bool runs =
+        std::ranges::any_of(facts.daemons, [&](const Daemon& any) { return any.unit.starts_with(bundle.unit); });
+    // Its folder may be a leftover, so that counts only where no other kubelet runs.
+    if (runs || (facts.running("kubelet") == nullptr && TRY(facts.files->stat(bundle.folder)).exists())) {
+      return fail(
+          Reason::UnsupportedDistribution, cat(program),
+          cat("this node runs ", bundle.name, ", which writes the configuration of ", program, " anew at each start"),
+          cat("configure it through ", bundle.instead));
+    }
+  }
+  if (daemon != nullptr && daemon->unit == "docker.service") {
+    return fail(Reason::UnsupportedDistribution, cat(program),
+                "Docker starts this containerd, with a config of its own making", "run containerd as a service");
+  }
+  return {};
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,164 @@
+// Tables of fields. One table drives parsing, "did you mean" and the reference page, so that they cannot disagree.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "render/expr/substitution.h"
+#include "render/formats/yaml.h"
+
+namespace nodesmith {
+
+struct Document;
+
+/// A value in a document, with all that an error about it must name.
+struct Cursor {
+  const Yaml* value;
+  const Document* document;
+  std::string path;  ///< "spec.main.root"
+  Substitution* substitution;
+  /// Finds a Secret among the input documents by namespace and name; null if it is not there.
+  const std::function<const Document*(const std::string&, const std::string&)>* find_secret = nullptr;
+
+  /// "pool.yaml:12: ContainerdConfig bke-system/mirrors: spec.main.root"
+  [[nodiscard]] std::string place() const;
+  [[nodiscard]] Cursor at(const Yaml& item) const;
+  /// The items of a list or the members of a map, whichever `kind` asks for.
+  Result<std::vector<Cursor>> items(Yaml::Kind kind) const;
+  [[nodiscard]] Failure invalid(std::string message, std::string hint = {}) const;
+};
+
+struct FieldShape;
+/// What the reference page says of a value.
+struct Shape {
+  std::string type;
+  std::vector<FieldShape> fields;  ///< Of an object, or of each object in a list or map.
+  bool reads_null = false;         ///< Otherwise a null counts as absent.
+};
+struct FieldShape {
+  std::string name;
+  std::string about;
+  Shape shape;
+  bool required = false;
+};
+
+template <class T>
+struct Codec {
+  Shape shape;
+  std::function<Result<T>(const Cursor&)> read;
+};
+
+template <class T>
+struct Field {
+  FieldShape shape;
+  std::function<Status(const Cursor&, T&)> read;
+};
+template <class T>
+using Fields = std::vector<Field<T>>;
+
+/// Says what is wrong with a text, or nothing. It must not repeat a text that may be secret.
+using Rule = std::function<std::string(const std::string&)>;
+
+/// Text that is taken as it stands.
+Codec<std::string> verbatim(Rule rule = {});
+/// Text with expressions. The rule applies once they have their values.
+Codec<std::string> text(Destination destination, Rule rule = {});
+Codec<bool> boolean();
+Codec<std::chrono::milliseconds> duration();
+/// The index of one of `words`, in any letter case.
+Codec<std::size_t> choice_among(Strings words);
+
+Rule one_of(Strings words);
+/// An absolute path with no ".." in it.
+std::string node_path(const std::string& path);
+
+/// Calls `read` with the index of each field that the object has, in the order of the table. Names match in any letter
+/// case. An unknown, repeated or missing field is an error.
+Status read_fields(const Cursor& object, const std::vector<FieldShape>& fields,
+                   const std::function<Status(std::size_t, const Cursor&)>& read);
+
+template <class T>
+Shape shape_of(const Fields<T>& fields) {
+  Shape shape{"object"};
+  for (const auto& one : fields) shape.fields.push_back(one.shape);
+  return shape;
+}
+
+template <class T>
+Status read_into(T& target, const Cursor& object, const Fields<T>& fields) {
+  return read_fields(object, shape_of(fields).fields,
+                     [&](std::size_t index, const Cursor& cursor) { return fields[index].read(cursor, target); });
+}
+
+/// A field that is stored in one member.
+template <class T, class Member, class Value>
+Field<T> field(std::string name, Member T::* member, Codec<Value> codec, std::string about) {
+  return {{std::move(name), std::move(about), codec.shape},
+          [member, read = std::move(codec.read)](const Cursor& cursor, T& target) -> Status {
+            target.*member = TRY(read(cursor));
+            return {};
+          }};
+}
+
+template <class T>
+Field<T> required(Field<T> one) {
+  one.shape.required = true;
+  return one;
+}
+
+/// A field whose own fields are stored beside its siblings'.
+template <class T>
+Field<T> group(std::string name, std::string about, Fields<T> fields) {
+  return {{std::move(name), std::move(about), shape_of(fields)},
+          [fields](const Cursor& cursor, T& target) { return read_into(target, cursor, fields); }};
+}
+
+/// `finish` sees the whole object, for what involves several fields. A member named `place` is filled in.
+template <class T>
+Codec<T> object(Fields<T> fields, std::function<Status(const Cursor&, T&)> finish = {}) {
+  return {shape_of(fields), [fields, finish](const Cursor& cursor) -> Result<T> {
+            T target{};
+            if constexpr (requires { target.place; }) target.place = cursor.place();
+            TRY(read_into(target, cursor, fields));
+            if (finish) TRY(finish(cursor, target));
+            return target;
+          }};
+}
+
+template <class T>
+Codec<std::vector<T>> list_of(Codec<T> item) {
+  return {{"list of " + item.shape.type, item.shape.fields},
+          [read = std::move(item.read)](const Cursor& cursor) -> Result<std::vector<T>> {
+            std::vector<T> all;
+            for (const auto& one : TRY(cursor.items(Yaml::Kind::List))) all.push_back(TRY(read(one)));
+            return all;
+          }};
+}
+
+/// The user chooses the keys, which `key_rule` checks.
+template <class T>
+Codec<std::map<std::string, T>> map_of(Codec<T> item, Rule key_rule = {}) {
+  return {{"map of " + item.shape.type, item.shape.fields},
+          [read = std::move(item.read), key_rule](const Cursor& cursor) -> Result<std::map<std::string, T>> {
+            std::map<std::string, T> all;
+            for (const auto& one : TRY(cursor.items(Yaml::Kind::Map))) {
+              if (auto wrong = key_rule ? key_rule(one.value->key) : ""; !wrong.empty()) return one.invalid(wrong);
+              all.emplace(one.value->key, TRY(read(one)));
+            }
+            return all;
+          }};
+}
+
+/// An enum, whose enumerators are in the order of `words`.
+template <class Enum>
+Codec<Enum> choice(Strings words) {
+  auto index = choice_among(std::move(words));
+  return {index.shape,
+          [read = index.read](const Cursor& cursor) -> Result<Enum> { return static_cast<Enum>(TRY(read(cursor))); }};
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,40 @@
+// The envelope of an input document: its kind, its name, and where it came from.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "render/formats/yaml.h"
+
+namespace nodesmith {
+
+constexpr std::string_view default_namespace = "bke-system";
+
+struct Document {
+  std::string source;  ///< The file's name.
+  std::string kind;
+  std::string name_space;  ///< Empty for a NodeProfile.
+  std::string name;
+  Yaml body;
+
+  /// "KubeletConfig bke-system/arm"
+  [[nodiscard]] std::string title() const;
+  /// "kubeletconfig/bke-system/arm"
+  [[nodiscard]] std::string owner_name() const;
+  /// All that the document declares, as one line of JSON that parses back to an equal document. It leaves out labels,
+  /// status and the like, and is the same however the document was laid out.
+  [[nodiscard]] std::string essence() const;
+};
+
+/// The text of one input file.
+struct Source {
+  std::string name;
+  std::string text;
+};
+
+/// Opens `List`s. Documents of other people's kinds are skipped, each with a warning.
+Result<std::vector<Document>> read_documents(const std::vector<Source>& sources, Problems& warnings);
+
+}  // namespace nodesmith

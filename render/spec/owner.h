@@ -1,0 +1,42 @@
+// An owner: a NodeProfile with all that it references, or a KubeletConfig or ContainerdConfig that stands alone.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "render/expr/expression.h"
+#include "render/spec/document.h"
+#include "render/spec/spec.h"
+
+namespace nodesmith {
+
+struct Owner {
+  std::string name;
+  std::string revision;  ///< A digest of `essence`.
+  std::string essence;   ///< All its documents, Secrets included, as text that reads back as this owner.
+  Strings supersedes;    ///< The names that its documents would have as owners of their own.
+  Strings commands;      ///< Those of its expressions.
+  ProfileSpec profile;   ///< The defaults, for a document that stands alone.
+  std::vector<Document> documents;
+};
+
+struct Input {
+  std::vector<Owner> owners;  ///< By name, and never empty.
+  Problems warnings;
+};
+
+/// Checks all that can be checked without a node, and runs nothing.
+Result<Input> read_input(const std::vector<Source>& sources);
+
+struct Resolved {
+  Spec spec;
+  Outcomes outcomes;  ///< Those that went into `spec`.
+  Problems warnings;
+};
+
+/// `outcomes` must have each of the owner's commands. Where one is of no use, the one in `committed` stands in.
+Result<Resolved> resolve(const Owner& owner, Outcomes outcomes, const Outcomes& committed, OnFailure on_failure);
+
+}  // namespace nodesmith

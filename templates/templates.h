@@ -1,0 +1,17 @@
+// The text files of this folder, built into the programs.
+#pragma once
+
+#include <string_view>
+
+namespace nodesmith::templates {
+
+/// A config.toml for each of containerd's config versions: runc as the default runtime, and nothing else.
+extern const std::string_view config_v1_toml;
+extern const std::string_view config_v2_toml;
+extern const std::string_view config_v3_toml;
+extern const std::string_view config_v4_toml;
+
+/// The unit that undoes an unfinished change at boot.
+extern const std::string_view guard_boot_service;
+
+}  // namespace nodesmith::templates
