@@ -1,0 +1,18 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# The undo, which both programs share.
+add_library(undo STATIC guard/deadline.cpp guard/records_json.cpp guard/undo.cpp guard/undo_log.cpp)
+target_link_libraries(undo PUBLIC hostexec_core nlohmann_json::nlohmann_json)
+
+add_executable(nodesmith-guard guard/main.cpp)
+target_link_libraries(nodesmith-guard PRIVATE undo)
+target_link_options(nodesmith-guard PRIVATE -static -s)
+
+file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp)
+add_library(engine STATIC ${sources})
+target_link_libraries(engine PUBLIC undo hostexec render PRIVATE base_digest templates)
+
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(nodesmith ${sources})
+target_link_libraries(nodesmith PRIVATE engine base_digest CLI11::CLI11)
+set_property(SOURCE cli/arguments.cpp PROPERTY COMPILE_DEFINITIONS NODESMITH_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
@@ -9,6 +10,19 @@ namespace nodesmith {
 
 std::string Problem::text() const {
   return cat(place, place.empty() ? "" : ": ", message, hint.empty() ? "" : cat(" (", hint, ")"));
+}
+
+std::string Fault::text() const {
+  std::string whole = cat('[', about(problem.reason).name, "] ",
+                          step.empty() ? "" : cat("at the step \"", step, "\": "), problem.text());
+  for (const auto& line : log) whole += cat("\n  | ", line);
+  return whole;
+}
+
+void add_problems(Problems& problems, const Problems& more) {
+  for (const auto& problem : more) {
+    if (std::ranges::find(problems, problem) == problems.end()) problems.push_back(problem);
+  }
 }
 
 Failure fail(Reason reason, std::string place, std::string message, std::string hint) {

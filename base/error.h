@@ -24,6 +24,20 @@ struct Problem {
 };
 using Problems = std::vector<Problem>;
 
+/// Appends those of `more` that are not there yet.
+void add_problems(Problems& problems, const Problems& more);
+
+/// An error, with the step that it ended.
+struct Fault {
+  Problem problem;
+  std::string step;
+  std::vector<std::string> log;  ///< The last lines of the failing unit's journal, or of the failing command's output.
+
+  /// "[Reason] at the step ...: place: message (hint)", and then the log.
+  [[nodiscard]] std::string text() const;
+  bool operator==(const Fault&) const = default;
+};
+
 template <class T>
 class [[nodiscard]] Result : public tl::expected<T, Problem> {
  public:

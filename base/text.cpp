@@ -42,6 +42,10 @@ std::size_t sequence_length(std::string_view text) {
 
 bool is_among(std::string_view word, const Strings& words) { return std::ranges::find(words, word) != words.end(); }
 
+void add_once(Strings& words, const std::string& word) {
+  if (!is_among(word, words)) words.push_back(word);
+}
+
 bool is_word(std::string_view text, std::string_view others) {
   return !text.empty() && std::ranges::all_of(text, [&](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || others.find(c) != std::string_view::npos;
@@ -106,6 +110,8 @@ Strings last_lines(std::string_view text, std::size_t count) {
   if (lines.size() > count) lines.erase(lines.begin(), lines.end() - static_cast<std::ptrdiff_t>(count));
   return lines;
 }
+
+std::string counted(std::size_t count, std::string_view noun) { return cat(count, ' ', noun, count == 1 ? "" : "s"); }
 
 std::string octal(unsigned mode) { return cat(mode >> 9U & 7U, mode >> 6U & 7U, mode >> 3U & 7U, mode & 7U); }
 

@@ -27,6 +27,8 @@ std::string cat(const Parts&... parts) {
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 bool is_among(std::string_view word, const Strings& words);
+/// Appends `word` unless it is there.
+void add_once(Strings& words, const std::string& word);
 
 /// Whether `text` is not empty and has only ASCII letters, digits and characters of `others`.
 bool is_word(std::string_view text, std::string_view others);
@@ -43,6 +45,9 @@ Strings split(std::string_view text, char separator);
 
 /// The last `count` lines that are not blank.
 Strings last_lines(std::string_view text, std::size_t count);
+
+/// "1 file", "2 files"
+std::string counted(std::size_t count, std::string_view noun);
 
 /// "0644"
 std::string octal(unsigned mode);

@@ -13,7 +13,9 @@ Result<Problems> check_programs(const Facts& facts) {
     const Unit unit = TRY(load_unit(*facts.files, name));
     for (const char* key : {"ExecStartPre", "ExecStart", "ExecStartPost"}) {
       for (const auto& line : unit.values(key)) {
-        const std::string program = command_of(line, {}).front();
+        const Strings command = command_of(line, {});
+        if (command.empty()) continue;
+        const std::string& program = command.front();
         const bool optional = line.starts_with('-') && key != std::string_view("ExecStart");
         if (optional || contains(program, "%") || TRY(has_program(*facts.files, program))) continue;
         problems.push_back(
@@ -55,9 +57,7 @@ Problems faults_of(const Facts& facts) {
   Problems all;
   for (const auto check : {check_containerd, check_kubelet, check_cgroup_drivers, check_programs}) {
     const auto found = check(facts);
-    for (const auto& problem : found ? *found : Problems{found.error()}) {
-      if (std::ranges::find(all, problem) == all.end()) all.push_back(problem);
-    }
+    add_problems(all, found ? *found : Problems{found.error()});
   }
   return all;
 }

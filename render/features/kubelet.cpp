@@ -27,7 +27,7 @@ Status declare_file(const FileSpec& spec, const Workbench& bench) {
                  .effects = {.restart = {bench.facts.kubelet_unit}},
                  .mode = spec.mode};
   file.effects.reload = contains(spec.path, "/systemd/system/");
-  file.opaque = true;
+  file.free_form = true;
   if (!spec.owner.empty()) {
     const Strings names = split(spec.owner, ':');
     file.uid = TRY(account_id(bench.node, names[0], "/etc/passwd", spec.place));

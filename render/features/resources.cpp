@@ -4,9 +4,7 @@ namespace nodesmith {
 
 void Effects::add(const Effects& more) {
   reload = reload || more.reload;
-  for (const auto& unit : more.restart) {
-    if (!is_among(unit, restart)) restart.push_back(unit);
-  }
+  for (const auto& unit : more.restart) add_once(restart, unit);
 }
 
 Status Workbench::declare(WholeFile file, bool replace_link) const {

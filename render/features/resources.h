@@ -32,7 +32,8 @@ struct WholeFile {
   std::optional<unsigned> mode;
   std::optional<std::uint32_t> uid;
   std::optional<std::uint32_t> gid;
-  bool opaque = false;  ///< It may be secret in a way that we cannot recognise, so no diff shows it.
+  bool free_form = false;  ///< We would not recognise a secret in it, so a diff shows it only if all may read it.
+  bool operator==(const WholeFile&) const = default;
 };
 
 /// One key in a TOML file that others write too.

@@ -89,6 +89,7 @@ struct ContainerdSpec {
 struct HealthCheck {
   Strings command;
   std::chrono::milliseconds timeout = std::chrono::seconds(30);
+  bool operator==(const HealthCheck&) const = default;
 };
 
 enum class DriftPolicy : std::uint8_t { Report, Repair };

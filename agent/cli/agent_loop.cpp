@@ -1,0 +1,160 @@
+#include "agent/cli/agent_loop.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "agent/cli/input.h"
+#include "agent/cli/text_output.h"
+#include "agent/engine/change.h"
+#include "agent/engine/restraint.h"
+#include "agent/guard/places.h"
+#include "hostexec/log.h"
+#include "hostexec/watcher.h"
+
+namespace nodesmith {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Duration first_backoff = 2s;
+constexpr Duration longest_backoff = 5min;
+
+class Agent {
+ public:
+  Agent(const Node& node, const Arguments& arguments, Watcher watcher)
+      : node_(&node), arguments_(&arguments), watcher_(std::move(watcher)) {}
+
+  void run() {
+    log_step(cat("follow ", join(arguments_->paths, ", ")));
+    set_ready(false);
+    Moment next;
+    do {
+      // The watches come first, so that nothing that happens during a pass is missed.
+      watch();
+      next = pass();
+      if (!watcher_.complete()) next = std::min(next, now() + 1s);
+      malloc_trim(0);
+    } while (watcher_.wait(next) != Watcher::Wake::Stop);
+    log_step("stop; the node keeps what it has");
+  }
+
+ private:
+  void watch() {
+    watcher_.reset();
+    for (const auto& path : arguments_->paths) {
+      std::error_code ignored;
+      const fs::path given = fs::absolute(path, ignored).lexically_normal();
+      watcher_.watch_folder(given);
+      // A ConfigMap changes one of its files through this link beside it.
+      watcher_.watch_file(given.parent_path() / "..data");
+    }
+    const Ledger ledger = read_ledger(node_->root).value_or(Ledger());
+    const auto watch_on_node = [&](const std::string& path) {
+      if (const auto folder = node_->root.outside(folder_of(path)))
+        watcher_.watch_file(path_under(fs::absolute(*folder).string(), name_of(path)));
+    };
+    watch_on_node(places::ledger);
+    for (const auto& [path, record] : ledger.files) watch_on_node(path);
+    for (const auto& [path, record] : ledger.shared) watch_on_node(path);
+  }
+
+  /// Returns when the next pass is due, if nothing changes.
+  Moment pass() {
+    auto input = load_input(arguments_->paths);
+    const std::string digest = input ? input_digest(input->owners) : "";
+    if (digest != std::exchange(digest_, digest)) end_backoff();
+    if (!input) {
+      tell(Report::refusal(input.error()));
+      set_ready(false);
+      return now() + arguments_->resync;
+    }
+
+    Request request = arguments_->request;
+    request.owners = std::move(input->owners);
+    request.following = true;
+    request.timing.lock = 0s;
+    const bool due = now() >= retry_at_;
+    Report report = due ? make_change(*node_, request) : Report{.ending = Ending::Refused, .errors = last_errors_};
+    if (due) last_warnings_ = report.warnings;
+    report.warnings = input->warnings;
+    add_problems(report.warnings, last_warnings_);
+    look_at_node(request.owners, report);
+    tell(report);
+
+    if (!due) return retry_at_;
+    if (report.ending == Ending::Applied || report.ending == Ending::Unchanged) end_backoff();
+    // After a change, the next pass watches the new files.
+    if (report.ending == Ending::Applied) return now();
+    if (report.errors.empty() || report.errors.front().problem.reason == Reason::RevisionHeld)
+      return now() + arguments_->resync;
+    retry_at_ = now() + backoff_;
+    backoff_ = std::min(2 * backoff_, longest_backoff);
+    return retry_at_;
+  }
+
+  void end_backoff() {
+    retry_at_ = {};
+    backoff_ = first_backoff;
+  }
+
+  /// Readiness and drift come from the ledger, so that they are right whatever became of the change.
+  void look_at_node(const std::vector<Owner>& owners, Report& report) {
+    const auto standing = read_standing(node_->root);
+    if (!standing) return set_ready(false);
+    for (const auto& drift : standing->drift) {
+      std::erase_if(report.warnings, [&](const Problem& vaguer) {
+        return vaguer.reason == drift.problem.reason && vaguer.place == drift.problem.place;
+      });
+    }
+    for (const auto& drift : standing->drift) add_problems(report.warnings, {drift.problem});
+    const auto is_applied = [&](const Owner& owner) {
+      const auto record = standing->ledger.owners.find(owner.name);
+      return record != standing->ledger.owners.end() && record->second.revision == owner.revision;
+    };
+    if (!standing->unfinished) set_ready(std::ranges::all_of(owners, is_applied));
+  }
+
+  /// Says each thing once, however many passes find it.
+  void tell(Report report) {
+    const bool acted = report.ending != Ending::Unchanged && report.ending != Ending::Refused;
+    const bool news = acted || report.errors != last_errors_ || !std::exchange(has_told_, true);
+    last_errors_ = report.errors;
+    const Problems told = std::exchange(told_warnings_, report.warnings);
+    std::erase_if(report.warnings,
+                  [&](const Problem& warning) { return std::ranges::find(told, warning) != told.end(); });
+    if (!news) report.errors.clear();
+    log_problems(report);
+    if (news) log_step(summary_text(report), {{"OUTCOME", cat(name_of(report.ending))}});
+  }
+
+  void set_ready(bool ready) {
+    const std::string& path = arguments_->ready_file;
+    std::error_code ignored;
+    if (path.empty() || fs::exists(path, ignored) == ready) return;
+    if (ready ? std::ofstream(path).good() : fs::remove(path, ignored)) return;
+    log_warning(fail_errno(path, "update it").value());
+  }
+
+  const Node* node_;
+  const Arguments* arguments_;
+  Watcher watcher_;
+  std::string digest_;
+  Moment retry_at_;
+  Duration backoff_ = first_backoff;
+  bool has_told_ = false;
+  Problems last_warnings_;  ///< Of the last try, which stand while the next one waits.
+  Problems told_warnings_;
+  std::vector<Fault> last_errors_;
+};
+
+}  // namespace
+
+Status run_agent(const Node& node, const Arguments& arguments) {
+  Agent(node, arguments, TRY(Watcher::create())).run();
+  return {};
+}
+
+}  // namespace nodesmith

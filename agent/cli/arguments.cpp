@@ -1,0 +1,196 @@
+#include "agent/cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <unistd.h>
+
+#include <cstdlib>
+
+namespace nodesmith {
+namespace {
+
+/// An option that takes one of `words`, in any letter case. `take` gets its index.
+void add_choice(CLI::App& command, const std::string& name, const Strings& words,
+                const std::function<void(std::size_t)>& take, const std::string& about) {
+  const auto read = [=](const std::string& given) {
+    const auto found = std::ranges::find(words, lower(given));
+    if (found == words.end()) throw CLI::ValidationError(name, cat('"', given, "\" is not one of ", join(words, ", ")));
+    take(static_cast<std::size_t>(found - words.begin()));
+  };
+  command.add_option_function<std::string>(name, read, about)->type_name(join(words, "|"));
+}
+
+void add_duration(CLI::App& command, const std::string& name, Duration& duration, Duration least,
+                  const std::string& about) {
+  const auto read = [name, least, &duration](const std::string& given) {
+    duration = parse_duration(given).value_or(-1ms);
+    if (duration < least)
+      throw CLI::ValidationError(name,
+                                 cat("expected a duration such as 30s or 5m, of at least ", duration_text(least)));
+  };
+  command.add_option_function<std::string>(name, read, cat(about, " (default ", duration_text(duration), ')'))
+      ->type_name("DURATION");
+}
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "nodesmith " NODESMITH_VERSION);
+    app_.require_subcommand(0, 1);
+    reporting(documents(command("validate", "Check documents. Needs no node, and runs nothing")));
+    exit_code(planning(reporting(documents(command("plan", "Show what apply would do. Writes nothing")))),
+              "there are changes");
+    changing(planning(reporting(documents(command("apply", "Make the node match the documents")))));
+    exit_code(target(reporting(command("status", "Show what is applied, and any drift"))),
+              "there is drift, or an unfinished change");
+    target(reporting(command("history", "Show the recent changes, with those that failed")));
+    add_rollback();
+    add_remove();
+    add_duration(target(reporting(command("recover", "Undo a change that was left unfinished"))), "--lock-timeout",
+                 arguments_.request.timing.lock, 0s, "How long to wait for another change");
+    add_agent();
+    command("ready", "Exit with 0 if the agent's --ready-file exists")
+        .add_option("FILE", arguments_.ready_file)
+        ->required();
+    command("explain", "Print the fields of a kind of document, or the reason codes")
+        .add_option("TOPIC", arguments_.topic, "NodeProfile, KubeletConfig (kct), ContainerdConfig (cct) or reasons")
+        ->required();
+  }
+
+  std::variant<Arguments, int> parse(int count, char** words) {
+    try {
+      if (count > 1 && words[1][0] != '-') require_known(words[1]);
+      app_.parse(count, words);
+      if (app_.get_subcommands().empty()) throw CLI::RequiredError("A command");
+      finish(*app_.get_subcommands().front());
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : about(Reason::Usage).exit_code;
+    }
+    return arguments_;
+  }
+
+ private:
+  CLI::App& command(const std::string& name, const std::string& about) {
+    names_.push_back(name);
+    return *app_.add_subcommand(name, about);
+  }
+
+  void require_known(const std::string& name) const {
+    if (is_among(name, names_)) return;
+    const std::string guess = did_you_mean(name, names_);
+    throw CLI::ValidationError(cat("There is no command \"", name, '"', guess.empty() ? "." : ": ", guess));
+  }
+
+  CLI::App& documents(CLI::App& to) {
+    to.add_option("-f,--filename", arguments_.paths, "A file of YAML or JSON documents, a folder of them, or -")
+        ->required()
+        ->type_name("PATH");
+    return to;
+  }
+
+  CLI::App& reporting(CLI::App& to) {
+    add_choice(
+        to, "-o,--output", {"text", "json"}, [this](std::size_t index) { arguments_.json = index == 1; },
+        "The report's form");
+    add_choice(
+        to, "--color", {"never", "always", "auto"}, [this](std::size_t index) { colour_ = index; }, "Default: auto");
+    return to;
+  }
+
+  CLI::App& target(CLI::App& to) {
+    auto* host = to.add_flag("--host", arguments_.host, "The node whose PID 1 is visible");
+    to.add_option("--root", arguments_.root, "A folder that stands for a node's file system")
+        ->type_name("DIR")
+        ->excludes(host);
+    return to;
+  }
+
+  CLI::App& planning(CLI::App& to) {
+    Request& request = arguments_.request;
+    target(to).add_flag("--force", request.force, "Go on where preflight refuses. The undo still guards the node");
+    add_choice(
+        to, "--on-expr-failure", {"keep", "fail"},
+        [&](std::size_t index) { request.on_expression_failure = static_cast<OnFailure>(index); },
+        "Overrides the profile's expressions.onFailure");
+    const auto read_version = [this](const std::string& given) {
+      arguments_.containerd_version = Version::find_in(given);
+      if (!arguments_.containerd_version)
+        throw CLI::ValidationError("--containerd-version", "expected a version such as 2.1");
+    };
+    to.add_option_function<std::string>("--containerd-version", read_version,
+                                        "The containerd that the folder's node will run")
+        ->type_name("VERSION")
+        ->needs("--root");
+    return to;
+  }
+
+  CLI::App& changing(CLI::App& to) {
+    Timing& timing = arguments_.request.timing;
+    add_duration(to, "--step-timeout", timing.step, 1s, "For each restart, and for each service to turn healthy");
+    add_duration(to, "--settle", timing.settle, 0s, "How long a restarted kubelet must stay healthy");
+    if (to.get_name() != "agent")
+      add_duration(to, "--lock-timeout", timing.lock, 0s, "How long to wait for another change");
+    return to;
+  }
+
+  void exit_code(CLI::App& to, const std::string& when) {
+    to.add_flag("--exit-code", arguments_.exit_code, "Exit with 3 if " + when);
+  }
+
+  CLI::App& taking_back(const std::string& name, const std::string& about) {
+    CLI::App& to = changing(planning(reporting(command(name, about))));
+    to.add_flag("--dry-run", arguments_.dry_run, "Only show the plan");
+    return to;
+  }
+
+  void add_rollback() {
+    taking_back("rollback", "Go back to the revision before")
+        .add_option("OWNER", arguments_.request.names, "Default: those whose revisions were applied last");
+  }
+
+  void add_remove() {
+    CLI::App& remove = taking_back("remove", "Put back what was there before nodesmith");
+    auto* owners = remove.add_option("OWNER", arguments_.request.names, "As status lists them");
+    remove.add_flag("--all", arguments_.request.all, "Every owner, and then the ledger and the guard")
+        ->excludes(owners);
+  }
+
+  void add_agent() {
+    CLI::App& agent =
+        changing(planning(documents(command("agent", "Apply, then follow the documents and watch for drift"))));
+    add_choice(
+        agent, "--drift", {"report", "repair"},
+        [this](std::size_t index) { arguments_.request.drift = static_cast<DriftPolicy>(index); },
+        "Overrides the profile's drift");
+    agent.add_option("--ready-file", arguments_.ready_file, "Exists while the documents' revisions are applied")
+        ->type_name("FILE");
+    add_duration(agent, "--resync", arguments_.resync, 1s, "Between full checks");
+  }
+
+  void finish(const CLI::App& chosen) {
+    Request& request = arguments_.request;
+    arguments_.command = chosen.get_name();
+    if (chosen.get_option_no_throw("--host") != nullptr && !arguments_.host && arguments_.root.empty()) {
+      throw CLI::RequiredError("A target, --host or --root DIR,");
+    }
+    if (arguments_.command == "rollback") request.action = Action::Rollback;
+    if (arguments_.command == "remove") request.action = Action::Remove;
+    if (request.action == Action::Remove && !request.all && request.names.empty())
+      throw CLI::RequiredError("An OWNER, or --all,");
+    if (arguments_.command == "agent" && is_among("-", arguments_.paths))
+      throw CLI::ValidationError("-f", "the agent cannot follow standard input");
+    const char* no_colour = std::getenv("NO_COLOR");
+    const bool terminal = isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
+    arguments_.colour = colour_ == 2 ? terminal : colour_ == 1;
+  }
+
+  CLI::App app_{"Makes a Kubernetes node match its documents, or leaves it exactly as it was.", "nodesmith"};
+  Strings names_;
+  Arguments arguments_;
+  std::size_t colour_ = 2;
+};
+
+}  // namespace
+
+std::variant<Arguments, int> parse_arguments(int count, char** words) { return Parser().parse(count, words); }
+
+}  // namespace nodesmith

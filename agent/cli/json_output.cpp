@@ -1,0 +1,67 @@
+#include "agent/cli/json_output.h"
+
+#include "agent/cli/diff.h"
+#include "agent/guard/records_json.h"
+
+namespace nodesmith {
+namespace {
+
+Json owner_json(const std::string& name, const std::string& revision) {
+  return {{"name", name}, {"revision", revision.empty() ? Json() : Json(revision)}};
+}
+
+Json file_json(const FileChange& change) {
+  return {{"path", change.path},
+          {"action", change.verb()},
+          {"owners", change.owners},
+          {"mode", change.after.is_file() ? Json(octal(change.after.mode)) : Json()},
+          {"diff", unified_diff(change, false)}};
+}
+
+std::string printed(Json json, const Problems& warnings = {}, const std::vector<Fault>& errors = {}) {
+  json["warnings"] = warnings;
+  json["errors"] = errors;
+  return print_json(json);
+}
+
+}  // namespace
+
+std::string report_json(const Report& report) {
+  const Plan& plan = report.plan;
+  Json json;
+  json["outcome"] = name_of(report.ending);
+  json["owners"] = json["files"] = json["scripts"] = Json::array();
+  for (const auto& [name, revision] : plan.owners) json["owners"].push_back(owner_json(name, revision));
+  for (const auto& change : plan.files) json["files"].push_back(file_json(change));
+  for (const auto& script : plan.scripts) json["scripts"].push_back(script.place);
+  json["reload"] = plan.effects.reload;
+  json["restarts"] = plan.effects.restart;
+  json["notDone"] = plan.not_done;
+  return printed(std::move(json), report.warnings, report.errors);
+}
+
+std::string validation_json(const Input& input) {
+  Json json;
+  json["outcome"] = "Valid";
+  for (const auto& owner : input.owners) json["owners"].push_back(owner_json(owner.name, owner.revision));
+  return printed(std::move(json), input.warnings);
+}
+
+std::string status_json(const Standing& standing) {
+  Json json;
+  json["owners"] = json["drift"] = Json::array();
+  for (const auto& [name, record] : standing.ledger.owners) {
+    Json& owner = json["owners"].emplace_back(owner_json(name, record.revision));
+    owner["applied"] = record.applied;
+    owner["resources"] = standing.resources_of(name);
+  }
+  for (const auto& drift : standing.drift) json["drift"].emplace_back(drift.problem)["owners"] = drift.owners;
+  json["unfinished"] = standing.unfinished ? Json(*standing.unfinished) : Json();
+  if (standing.unfinished) json["unfinished"].erase("outcome");
+  json["lastFailure"] = standing.last_failure() != nullptr ? Json(*standing.last_failure()) : Json();
+  return printed(std::move(json));
+}
+
+std::string history_json(const Ledger& ledger) { return printed({{"history", ledger.history}}); }
+
+}  // namespace nodesmith

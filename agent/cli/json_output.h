@@ -1,0 +1,17 @@
+// Reports for programs. docs/commands.md lists their fields, which are public: add to them, never rename.
+#pragma once
+
+#include <string>
+
+#include "agent/engine/request.h"
+#include "agent/engine/standing.h"
+
+namespace nodesmith {
+
+/// Also for any command that ends in an error.
+std::string report_json(const Report& report);
+std::string validation_json(const Input& input);
+std::string status_json(const Standing& standing);
+std::string history_json(const Ledger& ledger);
+
+}  // namespace nodesmith

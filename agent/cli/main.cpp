@@ -1,0 +1,111 @@
+// nodesmith: runs one command, and prints its report.
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "agent/cli/agent_loop.h"
+#include "agent/cli/arguments.h"
+#include "agent/cli/explain.h"
+#include "agent/cli/input.h"
+#include "agent/cli/json_output.h"
+#include "agent/cli/text_output.h"
+#include "agent/engine/change.h"
+#include "hostexec/log.h"
+
+namespace nodesmith {
+namespace {
+
+constexpr int differences_found = 3;
+
+void print(std::string_view text) { std::cout << text << std::flush; }
+
+int finish(const Arguments& arguments, const Report& report) {
+  if (!arguments.json) {
+    for (const auto& skipped : report.errors.empty() ? report.plan.not_done : Strings())
+      print(cat("not done in a folder: ", skipped, '\n'));
+  }
+  log_problems(report);
+  log_step(summary_text(report), {{"OUTCOME", cat(name_of(report.ending))}});
+  if (arguments.json) print(report_json(report));
+  return arguments.exit_code && report.ending == Ending::Planned ? differences_found : report.exit_code();
+}
+
+Result<Node> open_target(const Arguments& arguments, bool changes) {
+  Node node = TRY(arguments.host ? Node::open_host() : Node::open_folder(arguments.root));
+  node.containerd_version = arguments.containerd_version;
+  if (changes && node.live()) log_to_journal_too(TRY(node.root.outside(journal_socket)));
+  return node;
+}
+
+Result<int> validate(const Arguments& arguments) {
+  const Input input = TRY(load_input(arguments.paths));
+  for (const auto& warning : input.warnings) log_warning(warning);
+  for (const auto& owner : input.owners) log_step(cat(owner.name, " is valid, revision ", owner.revision));
+  if (arguments.json) print(validation_json(input));
+  return 0;
+}
+
+/// plan, apply, rollback and remove.
+Result<int> change(const Arguments& arguments) {
+  Input input = arguments.paths.empty() ? Input() : TRY(load_input(arguments.paths));
+  Request request = arguments.request;
+  request.owners = std::move(input.owners);
+  const bool only_plan = arguments.command == "plan" || arguments.dry_run;
+  const Node node = TRY(open_target(arguments, !only_plan));
+  const auto show_diffs = [&](const Plan& plan) {
+    if (!arguments.json) print(diffs_text(plan, arguments.colour));
+  };
+  Report report = only_plan ? preview(node, request) : make_change(node, request, show_diffs);
+  if (only_plan && !arguments.json) print(diffs_text(report.plan, arguments.colour) + steps_text(report.plan));
+  add_problems(report.warnings, input.warnings);
+  return finish(arguments, report);
+}
+
+Result<int> status(const Arguments& arguments) {
+  const Standing standing = TRY(read_standing(TRY(open_target(arguments, false)).root));
+  print(arguments.json ? status_json(standing) : status_text(standing));
+  return arguments.exit_code && (!standing.drift.empty() || standing.unfinished) ? differences_found : 0;
+}
+
+Result<int> run_command_line(const Arguments& arguments) {
+  const std::string& command = arguments.command;
+  if (command == "ready") return access(arguments.ready_file.c_str(), F_OK) == 0 ? 0 : 1;
+  if (command == "validate") return validate(arguments);
+  if (command == "status") return status(arguments);
+  if (command == "recover")
+    return finish(arguments, recover_node(TRY(open_target(arguments, true)), arguments.request.timing.lock));
+  if (command == "explain") {
+    print(TRY(explain(arguments.topic)));
+  } else if (command == "history") {
+    const Ledger ledger = TRY(read_ledger(TRY(open_target(arguments, false)).root));
+    print(arguments.json ? history_json(ledger) : history_text(ledger));
+  } else if (command == "agent") {
+    TRY(run_agent(TRY(open_target(arguments, true)), arguments));
+  } else {
+    return change(arguments);
+  }
+  return 0;
+}
+
+int run(const Arguments& arguments) {
+  const LogStyle style = arguments.json ? LogStyle::Aside : LogStyle::Command;
+  start_log(arguments.command == "agent" ? LogStyle::Daemon : style, arguments.colour);
+  const auto code = run_command_line(arguments);
+  if (code) return *code;
+  const Report report = Report::refusal(code.error());
+  log_problems(report);
+  if (arguments.json) print(report_json(report));
+  return report.exit_code();
+}
+
+}  // namespace
+}  // namespace nodesmith
+
+int main(int count, char** words) {
+  // A reader that goes away, such as `head` or a dying container runtime, must not cut a change short.
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  const auto parsed = nodesmith::parse_arguments(count, words);
+  const auto* arguments = std::get_if<nodesmith::Arguments>(&parsed);
+  return arguments == nullptr ? *std::get_if<int>(&parsed) : nodesmith::run(*arguments);
+}

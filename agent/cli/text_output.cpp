@@ -1,0 +1,101 @@
+#include "agent/cli/text_output.h"
+
+#include "agent/cli/diff.h"
+#include "base/secrets.h"
+#include "hostexec/log.h"
+
+namespace nodesmith {
+namespace {
+
+std::string extent_of(const Plan& plan) {
+  if (!plan.touches_node()) return "only the ledger";
+  Strings parts = {counted(plan.files.size(), "file")};
+  if (!plan.scripts.empty()) parts.push_back(counted(plan.scripts.size(), "script"));
+  if (plan.facts.live) parts.push_back(counted(plan.effects.restart.size(), "restart"));
+  return join(parts, ", ");
+}
+
+std::string attempt_text(const Attempt& attempt, std::string_view ending) {
+  Strings owners;
+  for (const auto& [name, revision] : attempt.owners)
+    owners.push_back(revision.empty() ? name : cat(name, '@', revision));
+  std::string text = cat(attempt.time, "  ", ending, "  ", name_of(attempt.action), ' ', join(owners, ", "), '\n');
+  for (const auto& script : attempt.scripts) text += cat("    script   ", script, '\n');
+  for (const auto& path : attempt.files) text += cat("    file     ", path, '\n');
+  for (const auto& unit : attempt.restarts) text += cat("    restart  ", unit, '\n');
+  return attempt.fault ? cat(text, "    ", replace_all(attempt.fault->text(), "\n", "\n    "), '\n') : text;
+}
+
+}  // namespace
+
+std::string diffs_text(const Plan& plan, bool colour) {
+  std::string text;
+  for (const auto& change : plan.files) text += unified_diff(change, colour) + '\n';
+  return text;
+}
+
+std::string steps_text(const Plan& plan) {
+  std::string text;
+  for (const auto& name : plan.changing) {
+    const std::string& revision = plan.owners.at(name);
+    text += revision.empty() ? cat("remove ", name, '\n')
+                             : cat(name_of(plan.action), ' ', name, ", revision ", revision, '\n');
+  }
+  for (const auto& script : plan.scripts) text += cat("run the script at ", script.place, '\n');
+  for (const auto& [unit, paths] : plan.stale_state)
+    text += cat("delete ", join(paths, " and "), " while ", unit, " is stopped\n");
+  if (!plan.facts.live) return text;
+  if (plan.effects.reload) text += "reload systemd\n";
+  for (const auto& unit : plan.effects.restart) text += cat("restart ", unit, '\n');
+  for (const auto& check : plan.new_checks)
+    text += cat("run the health check `", mask_secrets(join(check.command, " ")), "`\n");
+  return text;
+}
+
+std::string summary_text(const Report& report) {
+  switch (report.ending) {
+    case Ending::Unchanged:
+      return "Unchanged: nothing to do.";
+    case Ending::Planned:
+      return cat("Planned: ", extent_of(report.plan), '.');
+    case Ending::Refused:
+      return "Refused: nothing was changed.";
+    case Ending::Applied:
+      return cat("Applied: ", extent_of(report.plan), '.');
+    case Ending::Undone:
+      return "Undone: the node is as it was.";
+    case Ending::UndoFailed:
+      break;
+  }
+  return "UndoFailed: the node needs attention.";
+}
+
+std::string status_text(const Standing& standing) {
+  std::string text = standing.ledger.owners.empty() ? "Nothing is applied to this node.\n" : "";
+  for (const auto& [name, record] : standing.ledger.owners) {
+    text += cat(name, "  revision ", record.revision, "  applied ", record.applied, '\n');
+    for (const auto& resource : standing.resources_of(name)) text += cat("    ", resource, '\n');
+  }
+  if (const Attempt* failed = standing.last_failure())
+    text += "\nThe last change failed:\n" + attempt_text(*failed, name_of(failed->ending));
+  if (standing.unfinished)
+    return cat(text, "\nA change is running, or waits for nodesmith recover:\n",
+               attempt_text(*standing.unfinished, "Unfinished"));
+  if (standing.drift.empty()) return standing.ledger.owners.empty() ? text : text + "\nNo drift.\n";
+  text += '\n';
+  for (const auto& drift : standing.drift) text += Fault{drift.problem}.text() + '\n';
+  return text;
+}
+
+std::string history_text(const Ledger& ledger) {
+  std::string text;
+  for (const auto& attempt : ledger.history) text += attempt_text(attempt, name_of(attempt.ending));
+  return text.empty() ? "No changes have been made to this node.\n" : text;
+}
+
+void log_problems(const Report& report) {
+  for (const auto& warning : report.warnings) log_warning(warning);
+  for (const auto& error : report.errors) log_error(error);
+}
+
+}  // namespace nodesmith

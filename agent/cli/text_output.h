@@ -1,0 +1,23 @@
+// Reports for people.
+#pragma once
+
+#include <string>
+
+#include "agent/engine/request.h"
+#include "agent/engine/standing.h"
+
+namespace nodesmith {
+
+std::string diffs_text(const Plan& plan, bool colour);
+/// What will happen besides the files, a line each.
+std::string steps_text(const Plan& plan);
+/// One line on how it ended.
+std::string summary_text(const Report& report);
+
+std::string status_text(const Standing& standing);
+std::string history_text(const Ledger& ledger);
+
+/// Warnings, then errors.
+void log_problems(const Report& report);
+
+}  // namespace nodesmith

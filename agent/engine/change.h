@@ -1,0 +1,20 @@
+// The engine's entry points. They log the steps that they take, and return all problems in the report.
+#pragma once
+
+#include <functional>
+
+#include "agent/engine/node.h"
+#include "agent/engine/request.h"
+
+namespace nodesmith {
+
+/// Plans and runs preflight. Takes no lock and writes nothing.
+Report preview(const Node& node, const Request& request);
+
+/// The node ends with the whole change and healthy, or as it was. `on_plan` sees a plan before it is carried out.
+Report make_change(const Node& node, const Request& request, const std::function<void(const Plan&)>& on_plan = {});
+
+/// Only finishes what an interrupted change left, as every change does first.
+Report recover_node(const Node& node, Duration lock_timeout);
+
+}  // namespace nodesmith

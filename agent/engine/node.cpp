@@ -1,0 +1,78 @@
+#include "agent/engine/node.h"
+
+#include <fcntl.h>
+#include <sched.h>
+
+#include "hostexec/processes.h"
+#include "render/node/kubelet_setup.h"
+
+namespace nodesmith {
+namespace {
+
+std::vector<Daemon> find_daemons(const NodeFiles& node) {
+  std::vector<Daemon> daemons;
+  for (const auto& process : all_processes(node)) {
+    if (process.name != "containerd" && process.name != "kubelet") continue;
+    Daemon daemon{process.name, service_of(node, process.pid), command_line_of(node, process.pid)};
+    // Someone may only be asking the program a question, as preflight does.
+    const bool asking = is_among("--version", daemon.command) || is_among("dump", daemon.command);
+    if (!daemon.unit.empty() && !daemon.command.empty() && !asking) daemons.push_back(std::move(daemon));
+  }
+  return daemons;
+}
+
+std::optional<Version> version_of(const Node& node, const Service& service) {
+  if (service.command.empty()) return std::nullopt;
+  return Version::find_in(node.run({{service.command.front(), "--version"}}).output);
+}
+
+}  // namespace
+
+Result<Node> Node::open_host() {
+  const auto not_a_node = [](std::string message) {
+    return fail(Reason::NotANode, "--host", std::move(message),
+                "run as root on the node, or in a privileged pod with hostPID");
+  };
+  auto root = NodeRoot::open("/proc/1/root");
+  if (!root) return not_a_node(root.error().text());
+  if (!TRY(root->stat("/run/systemd/system")).exists()) return not_a_node("PID 1 is not systemd");
+  const Fd network(open("/proc/1/ns/net", O_RDONLY | O_CLOEXEC));
+  if (!network || setns(network.get(), CLONE_NEWNET) != 0) {
+    return not_a_node(fail_errno("", "enter the network namespace of PID 1").value().text());
+  }
+  SystemdBus bus(TRY(root->outside("/run/systemd/private")));
+  return Node{*std::move(root), std::move(bus)};
+}
+
+Result<Node> Node::open_folder(const std::string& folder) { return Node{TRY(NodeRoot::open(folder))}; }
+
+Finished Node::run(const Command& command) const { return run_command(command, live() ? Place::Node : Place::Here); }
+
+Result<std::string> Node::boot_id() const {
+  return cat(trim(TRY(root.read("/proc/sys/kernel/random/boot_id")).value_or("")));
+}
+
+Result<Facts> Node::facts(const std::optional<std::string>& kubelet_unit) const {
+  Facts facts{.files = &root, .live = live(), .containerd_version = containerd_version};
+  facts.kubelet_unit = kubelet_unit.value_or(facts.kubelet_unit);
+  if (!live()) return facts;
+  facts.daemons = find_daemons(root);
+  if (const Daemon* daemon = facts.running("kubelet")) facts.kubelet_unit = daemon->unit;
+  if (const Daemon* daemon = facts.running("containerd"); daemon != nullptr && daemon->unit != "docker.service") {
+    facts.containerd_unit = daemon->unit;
+  }
+  facts.containerd_version = version_of(*this, TRY(load_containerd_service(facts)));
+  return facts;
+}
+
+Status Node::add_kubelet_facts(Facts& facts) const {
+  if (!live()) return {};
+  const KubeletSetup kubelet = TRY(load_kubelet(facts));
+  facts.kubelet_version = version_of(*this, kubelet.service);
+  facts.kubelet_disk_bytes = TRY(root.space_at(kubelet.root_folder())).total;
+  // /proc would give the name in our own UTS namespace.
+  facts.hostname = trim(run({{"uname", "-n"}}).output);
+  return {};
+}
+
+}  // namespace nodesmith

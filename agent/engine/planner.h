@@ -1,0 +1,18 @@
+// Works out what a request would change. It reads the node and runs expressions, and writes nothing.
+#pragma once
+
+#include "agent/engine/expressions.h"
+#include "agent/engine/intent.h"
+#include "agent/engine/node.h"
+#include "agent/engine/request.h"
+
+namespace nodesmith {
+
+/// Without preflight.
+Result<Plan> make_plan(const Node& node, const Intent& intent, const Ledger& ledger, Action action,
+                       Expressions& expressions);
+
+/// The node as the plan leaves it.
+Overlay node_after(const Node& node, const Plan& plan);
+
+}  // namespace nodesmith

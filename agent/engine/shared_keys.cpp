@@ -1,0 +1,204 @@
+// Our keys in TOML files that others write too: claiming them, giving them up, and noticing that they have changed.
+#include <algorithm>
+
+#include "agent/engine/sketch.h"
+
+namespace nodesmith {
+namespace {
+
+constexpr unsigned private_mode = 0600;
+
+/// A shared file as it is. `toml` is empty if there is none.
+struct Opened {
+  FileState state;
+  TomlFile toml;
+
+  [[nodiscard]] FileState with(const TomlFile& edited) const {
+    FileState changed = state.is_file() ? state : FileState::file("");
+    changed.content = edited.text();
+    return changed;
+  }
+};
+
+Result<Opened> open_shared(const NodeFiles& node, const std::string& path) {
+  FileState state = TRY(node.entry(path, NodeFiles::Bytes::Read));
+  if (state.exists() && !state.is_file()) return fail(Reason::NodeFileInvalid, path, "it is not a regular file");
+  TomlFile toml = TRY(TomlFile::parse(state.content, path));
+  return Opened{std::move(state), std::move(toml)};
+}
+
+bool is_declared(const std::vector<Resources>& wanted, const std::string& path, const TomlKey& key) {
+  return std::ranges::any_of(wanted, [&](const Resources& resources) {
+    return std::ranges::any_of(resources.keys,
+                               [&](const SharedKey& one) { return one.path == path && one.key == key; });
+  });
+}
+
+/// No value appears here, since it may be a secret.
+std::string difference(const KeyRecord& record, const Opened& file) {
+  if (!file.state.exists()) return "the file has been deleted";
+  const auto present = file.toml.canonical(record.key);
+  if (present == record.value) return "";
+  if (!record.value) return cat(toml_key_text(record.key), " has been put back");
+  return cat(toml_key_text(record.key), present ? " has been changed" : " has been removed");
+}
+
+Status restore(Sketch& sketch, const std::string& path, const KeyRecord& record) {
+  const Opened file = TRY(open_shared(sketch.node, path));
+  if (const std::string changed = difference(record, file); !changed.empty()) {
+    add_problems(sketch.warnings,
+                 {{Reason::LeftInPlace, path,
+                   cat(changed, " since ", join(record.owners, " and "), " wrote it, so it stays as it is")}});
+    return {};
+  }
+  const TomlFile restored = TRY(toml_restore(file.toml, record.key, record.undo));
+  if (restored.text() != file.toml.text()) sketch.put(path, file.with(restored), {record.owners, record.effects});
+  return {};
+}
+
+Status settle_privacy(Sketch& sketch, const std::string& path, SharedRecord& shared, const Strings& owners) {
+  FileState state = TRY(sketch.node.entry(path, NodeFiles::Bytes::Read));
+  const unsigned before = state.mode;
+  if (std::ranges::any_of(shared.keys, &KeyRecord::secret)) {
+    shared.original_mode = shared.original_mode.value_or(before);
+    state.mode = private_mode;
+  } else if (shared.original_mode) {
+    if (before == private_mode) state.mode = *shared.original_mode;
+    shared.original_mode.reset();
+  }
+  if (state.is_file() && state.mode != before) sketch.put(path, std::move(state), {owners});
+  return {};
+}
+
+Status withdraw_from(Sketch& sketch, const std::string& path, SharedRecord& shared,
+                     const std::vector<Resources>& wanted) {
+  Sketch::Touch gone;
+  for (std::size_t index = shared.keys.size(); index-- > 0;) {
+    KeyRecord& record = shared.keys[index];
+    if (Strings staying = sketch.staying(record.owners); !staying.empty() || is_declared(wanted, path, record.key)) {
+      record.owners = std::move(staying);
+      continue;
+    }
+    TRY(restore(sketch, path, record));
+    gone = {record.owners, record.effects};
+    shared.keys.erase(shared.keys.begin() + static_cast<std::ptrdiff_t>(index));
+  }
+  if (gone.owners.empty()) return {};
+  TRY(settle_privacy(sketch, path, shared, gone.owners));
+  const auto more_keys = [&](const Resources& resources) {
+    return std::ranges::find(resources.keys, path, &SharedKey::path) != resources.keys.end();
+  };
+  if (!shared.keys.empty() || shared.seed.empty() || std::ranges::any_of(wanted, more_keys)) return {};
+
+  const FileState left = TRY(sketch.node.entry(path, NodeFiles::Bytes::Read));
+  if (left.content == shared.seed) {
+    sketch.put(path, {}, gone);
+  } else if (left.exists()) {
+    sketch.warnings.push_back(
+        {Reason::LeftInPlace, path, "nodesmith created it, but someone else has added to it since, so it stays"});
+  }
+  shared.seed.clear();
+  return {};
+}
+
+Status refuse_rivals(const Sketch& sketch, const std::string& owner, const SharedKey& wanted,
+                     const SharedRecord& shared) {
+  if (const auto whole = sketch.ledger.files.find(wanted.path); whole != sketch.ledger.files.end()) {
+    return conflict(wanted.path, owner, whole->second.owners);
+  }
+  for (const auto& other : shared.keys) {
+    const bool overlaps = is_within(other.key, wanted.key) || is_within(wanted.key, other.key);
+    if (overlaps && !other.owners.empty() && (other.key != wanted.key || other.value != wanted.value)) {
+      return conflict(cat(wanted.path, ": ", toml_key_text(wanted.key)), owner, other.owners);
+    }
+  }
+  return {};
+}
+
+Status claim(Sketch& sketch, const std::string& owner, const SharedKey& wanted) {
+  SharedRecord& shared = sketch.ledger.shared[wanted.path];
+  TRY(refuse_rivals(sketch, owner, wanted, shared));
+  const Opened file = TRY(open_shared(sketch.node, wanted.path));
+  if (!file.state.exists()) shared.seed = wanted.seed;
+  TomlFile toml = file.state.exists() ? file.toml : TRY(TomlFile::parse(wanted.seed, wanted.path));
+
+  auto record = std::ranges::find(shared.keys, wanted.key, &KeyRecord::key);
+  bool keeps_undo = record != shared.keys.end();
+  if (!keeps_undo) record = shared.keys.insert(record, {.key = wanted.key});
+  // Lines that were taken out go back first, so that one undo covers them and whatever is taken out now.
+  if (keeps_undo && (!record->value || !wanted.value) && toml.canonical(wanted.key) != wanted.value) {
+    if (record->undo.original || record->value) toml = TRY(toml_restore(toml, wanted.key, record->undo));
+    keeps_undo = false;
+  }
+  TomlEdited edited = TRY(toml_edit(toml, wanted.key, wanted.value));
+  if (FileState state = file.with(edited.file); state != file.state)
+    sketch.put(wanted.path, std::move(state), {{owner}, wanted.effects});
+
+  *record = {record->owners, wanted.key,     wanted.value,
+             wanted.secret,  wanted.effects, keeps_undo ? record->undo : edited.undo};
+  add_once(record->owners, owner);
+  std::ranges::sort(record->owners);
+  return {};
+}
+
+}  // namespace
+
+Status revert_keys(const Sketch& sketch, Overlay& baseline) {
+  for (const auto& [path, shared] : sketch.ledger.shared) {
+    // A file that is broken is an error for the feature that reads it, and for no other.
+    const auto file = open_shared(baseline, path);
+    if (!file && file.error().reason != Reason::NodeFileInvalid) return Failure(file.error());
+    if (!file || !file->state.exists()) continue;
+    TomlFile toml = file->toml;
+    for (auto key = shared.keys.rbegin(); key != shared.keys.rend(); ++key) {
+      if (key->value || key->undo.original) toml = toml_restore(toml, key->key, key->undo).value_or(toml);
+    }
+    baseline.put(path, file->with(toml));
+  }
+  return {};
+}
+
+Status withdraw_keys(Sketch& sketch, const std::vector<Resources>& wanted) {
+  for (auto& [path, shared] : sketch.ledger.shared) TRY(withdraw_from(sketch, path, shared, wanted));
+  std::erase_if(sketch.ledger.shared,
+                [](const auto& file) { return file.second.keys.empty() && file.second.seed.empty(); });
+  return {};
+}
+
+Status claim_keys(Sketch& sketch, const Resources& wanted) {
+  for (const auto& key : wanted.keys) TRY(claim(sketch, wanted.owner, key));
+  return {};
+}
+
+Status settle_key_privacy(Sketch& sketch) {
+  for (auto& [path, shared] : sketch.ledger.shared) {
+    Strings owners;
+    for (const auto& key : shared.keys) {
+      for (const auto& owner : key.owners) {
+        if (is_among(owner, sketch.leaving)) add_once(owners, owner);
+      }
+    }
+    if (!owners.empty()) TRY(settle_privacy(sketch, path, shared, owners));
+  }
+  return {};
+}
+
+Result<std::vector<Drift>> drifted_keys(const Ledger& ledger, const NodeFiles& node) {
+  std::vector<Drift> drifts;
+  for (const auto& [path, shared] : ledger.shared) {
+    const auto file = open_shared(node, path);
+    for (const auto& key : shared.keys) {
+      std::string changed = file ? difference(key, *file) : file.error().message;
+      if (changed.empty() && key.secret && file->state.mode != private_mode)
+        changed = cat("its mode has been changed to ", octal(file->state.mode));
+      if (changed.empty()) continue;
+      const Problem problem{Reason::Drift, path, std::move(changed)};
+      auto same = std::ranges::find(drifts, problem, &Drift::problem);
+      if (same == drifts.end()) same = drifts.insert(same, {problem});
+      for (const auto& owner : key.owners) add_once(same->owners, owner);
+    }
+  }
+  return drifts;
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,39 @@
+#include "agent/engine/sketch.h"
+
+namespace nodesmith {
+
+void Sketch::put(const std::string& path, FileState state, const Touch& touch) {
+  node.put(path, std::move(state));
+  Touch& all = touched[path];
+  for (const auto& owner : touch.owners) add_once(all.owners, owner);
+  all.effects.add(touch.effects);
+  all.free_form = all.free_form || touch.free_form;
+}
+
+Strings Sketch::staying(Strings owners) const {
+  std::erase_if(owners, [&](const std::string& owner) { return is_among(owner, leaving); });
+  return owners;
+}
+
+Result<FileState> Sketch::writable(const std::string& path) const {
+  FileState state = TRY(node.entry(path, NodeFiles::Bytes::Read));
+  if (state.kind != FileState::Kind::Folder && state.kind != FileState::Kind::Special) return state;
+  return fail(Reason::NodeFileInvalid, path,
+              state.kind == FileState::Kind::Folder ? "it is a folder" : "it is not a regular file");
+}
+
+Failure conflict(const std::string& place, const std::string& claimant, const Strings& holders) {
+  if (holders == Strings{claimant})
+    return fail(Reason::OwnerConflict, place, cat(claimant, " declares it twice, in different ways"));
+  return fail(Reason::OwnerConflict, place,
+              cat(claimant, " and ", join(holders, " and "), " want different things here"),
+              cat("make them agree, or run nodesmith remove ", join(holders, " ")));
+}
+
+Result<std::vector<Drift>> find_drift(const Ledger& ledger, const NodeFiles& node) {
+  std::vector<Drift> all = TRY(drifted_files(ledger, node));
+  for (auto& drift : TRY(drifted_keys(ledger, node))) all.push_back(std::move(drift));
+  return all;
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,60 @@
+// A plan while it is worked out: the node and the ledger as they will be. Each kind of resource has its own file.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "agent/engine/ledger.h"
+#include "render/features/resources.h"
+#include "render/node/overlay.h"
+
+namespace nodesmith {
+
+struct Sketch {
+  /// Who changed a path, and what must follow if its content ends up different.
+  struct Touch {
+    Strings owners;
+    Effects effects;
+    bool free_form = false;
+  };
+
+  Overlay node;
+  Ledger ledger;
+  Strings leaving;  ///< The owners that give up all that they hold, and may then declare it again.
+  std::map<std::string, Touch> touched;
+  Problems warnings;
+
+  void put(const std::string& path, FileState state, const Touch& touch);
+  /// `owners` without those that leave.
+  [[nodiscard]] Strings staying(Strings owners) const;
+  /// What stands at a path that we are to write: a file, a link or nothing.
+  Result<FileState> writable(const std::string& path) const;
+};
+
+Failure conflict(const std::string& place, const std::string& claimant, const Strings& holders);
+
+/// A place that no longer is as the ledger says.
+struct Drift {
+  Problem problem;
+  Strings owners;
+};
+
+// Whole files. All `withdraw`s come before any `claim`, since a path may pass from one kind to the other.
+void revert_files(const Sketch& sketch, Overlay& baseline);
+Status withdraw_files(Sketch& sketch, const std::vector<Resources>& wanted);
+Status claim_files(Sketch& sketch, const Resources& wanted);
+Result<std::vector<Drift>> drifted_files(const Ledger& ledger, const NodeFiles& node);
+
+// Keys in shared files.
+Status revert_keys(const Sketch& sketch, Overlay& baseline);
+Status withdraw_keys(Sketch& sketch, const std::vector<Resources>& wanted);
+Status claim_keys(Sketch& sketch, const Resources& wanted);
+/// Makes a file private while it holds a secret key of ours, and no longer.
+Status settle_key_privacy(Sketch& sketch);
+Result<std::vector<Drift>> drifted_keys(const Ledger& ledger, const NodeFiles& node);
+
+/// Of all kinds. It runs nothing, and needs no documents.
+Result<std::vector<Drift>> find_drift(const Ledger& ledger, const NodeFiles& node);
+
+}  // namespace nodesmith

@@ -1,0 +1,112 @@
+// Files and links that are ours whole: claiming them, giving them up, and noticing that they have changed.
+#include <algorithm>
+#include <set>
+
+#include "agent/engine/sketch.h"
+#include "base/digest.h"
+
+namespace nodesmith {
+namespace {
+
+/// How `state` differs from what a record wants; empty if it does not.
+std::string difference(const WholeFile& wanted, const FileState& state) {
+  if (!state.exists()) return "it has been deleted";
+  if (state.kind != (wanted.is_link ? FileState::Kind::Link : FileState::Kind::File)) return "it has been replaced";
+  if (sha256(state.content) != wanted.content) return "its content has been changed";
+  if (wanted.mode.value_or(state.mode) != state.mode) return cat("its mode has been changed to ", octal(state.mode));
+  if (wanted.uid.value_or(state.uid) != state.uid || wanted.gid.value_or(state.gid) != state.gid)
+    return "its owner has been changed";
+  return "";
+}
+
+/// `content` with the mode and owner that the file would have if we had never set any.
+FileState with_attributes_of_node(std::string content, const FileRecord& record, const FileState& present) {
+  FileState original =
+      record.original.is_file() ? record.original : FileState{.mode = 0644, .uid = geteuid(), .gid = getegid()};
+  const FileState& current = present.is_file() ? present : original;
+  const WholeFile& ours = record.wanted;
+  return {FileState::Kind::File, std::move(content), (ours.mode ? original : current).mode,
+          (ours.uid ? original : current).uid, (ours.gid ? original : current).gid};
+}
+
+Status restore(Sketch& sketch, const std::string& path, const FileRecord& record) {
+  const FileState present = TRY(sketch.node.entry(path, NodeFiles::Bytes::Read));
+  if (const std::string changed = difference(record.wanted, present); !changed.empty()) {
+    if (present.kind == record.original.kind && present.content == record.original.content) return {};
+    sketch.warnings.push_back(
+        {Reason::LeftInPlace, path,
+         cat(changed, " since ", join(record.owners, " and "), " wrote it, so it stays as it is")});
+    return {};
+  }
+  sketch.put(
+      path,
+      record.original.is_file() ? with_attributes_of_node(record.original.content, record, present) : record.original,
+      {record.owners, record.wanted.effects, record.wanted.free_form});
+  return {};
+}
+
+bool agree(const WholeFile& a, const WholeFile& b) {
+  return std::tie(a.content, a.is_link, a.mode, a.uid, a.gid) == std::tie(b.content, b.is_link, b.mode, b.uid, b.gid);
+}
+
+Status claim(Sketch& sketch, const std::string& owner, const WholeFile& file) {
+  if (const auto shared = sketch.ledger.shared.find(file.path); shared != sketch.ledger.shared.end()) {
+    for (const auto& key : shared->second.keys) {
+      if (!key.owners.empty()) return conflict(file.path, owner, key.owners);
+    }
+  }
+  const FileState present = TRY(sketch.writable(file.path));
+  FileRecord& record = sketch.ledger.files.try_emplace(file.path, FileRecord{.original = present}).first->second;
+  WholeFile wanted = file;
+  wanted.content = sha256(file.content);
+  if (!record.owners.empty() && !agree(record.wanted, wanted)) return conflict(file.path, owner, record.owners);
+
+  FileState state = with_attributes_of_node(file.content, record, present);
+  state = {state.kind, file.content, file.mode.value_or(state.mode), file.uid.value_or(state.uid),
+           file.gid.value_or(state.gid)};
+  if (file.is_link) state = FileState::link(file.content);
+  if (state != present) sketch.put(file.path, std::move(state), {{owner}, file.effects, file.free_form});
+  record.wanted = std::move(wanted);
+  add_once(record.owners, owner);
+  std::ranges::sort(record.owners);
+  return {};
+}
+
+}  // namespace
+
+void revert_files(const Sketch& sketch, Overlay& baseline) {
+  for (const auto& [path, record] : sketch.ledger.files) {
+    if (sketch.staying(record.owners).empty()) baseline.put(path, record.original);
+  }
+}
+
+Status withdraw_files(Sketch& sketch, const std::vector<Resources>& wanted) {
+  std::set<std::string> declared;
+  for (const auto& resources : wanted) {
+    for (const auto& file : resources.files) declared.insert(file.path);
+  }
+  for (auto& [path, record] : sketch.ledger.files) {
+    Strings staying = sketch.staying(record.owners);
+    if (staying.empty() && !declared.contains(path)) TRY(restore(sketch, path, record));
+    record.owners = std::move(staying);
+  }
+  std::erase_if(sketch.ledger.files,
+                [&](const auto& file) { return file.second.owners.empty() && !declared.contains(file.first); });
+  return {};
+}
+
+Status claim_files(Sketch& sketch, const Resources& wanted) {
+  for (const auto& file : wanted.files) TRY(claim(sketch, wanted.owner, file));
+  return {};
+}
+
+Result<std::vector<Drift>> drifted_files(const Ledger& ledger, const NodeFiles& node) {
+  std::vector<Drift> drifts;
+  for (const auto& [path, record] : ledger.files) {
+    std::string changed = difference(record.wanted, TRY(node.entry(path, NodeFiles::Bytes::Read)));
+    if (!changed.empty()) drifts.push_back({{Reason::Drift, path, std::move(changed)}, record.owners});
+  }
+  return drifts;
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,108 @@
+// nodesmith-guard: undoes a change whose author has died or hangs. It is static, and needs only the node's systemctl.
+#include <syslog.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "agent/guard/deadline.h"
+#include "agent/guard/places.h"
+#include "agent/guard/undo.h"
+#include "hostexec/folder_lock.h"
+#include "hostexec/journal.h"
+#include "hostexec/processes.h"
+
+namespace nodesmith {
+namespace {
+
+constexpr std::string_view usage = R"(nodesmith-guard undoes an unfinished nodesmith change. The node's systemd runs it.
+
+  nodesmith-guard watch CHANGE --host    until the change is committed, or its author dies or hangs
+  nodesmith-guard boot --host            before containerd and the kubelet start
+  nodesmith-guard boot --root DIR        the same, for a node's disk that is mounted at DIR
+)";
+
+class Guard {
+ public:
+  Guard(NodeRoot root, bool live) : root_(std::move(root)), live_(live) {}
+
+  /// With no `change`, at boot.
+  int run(const std::string& change) const {
+    const Status status = guard(change);
+    if (!status) report({status.error()});
+    return status ? 0 : about(status.error().reason).exit_code;
+  }
+
+ private:
+  void say(int priority, const std::string& message, const JournalFields& fields = {}) const {
+    if (live_) {
+      write_to_journal(cat(journal_socket), priority, "guard: " + message, fields);
+    } else {
+      std::cout << message << '\n';
+    }
+  }
+
+  void report(const Fault& fault, JournalFields fields = {}) const {
+    for (auto& field : fields_of(fault)) fields.push_back(std::move(field));
+    say(LOG_ERR, fault.text(), fields);
+  }
+
+  Result<bool> is_unfinished() const {
+    return TRY(root_.stat(places::undo_log)).exists() || TRY(root_.stat(places::committed_log)).exists();
+  }
+
+  void end_if_overdue(const Deadline& deadline) const {
+    const auto holder = now() > deadline.due ? find_process(root_, deadline.pid) : std::nullopt;
+    if (!holder || holder->started != deadline.process_started) return;
+    if (kill(holder->pid, SIGKILL) == 0)
+      say(LOG_WARNING, cat("ended process ", holder->pid, ", which hung at the step \"", deadline.step, '"'));
+    pause_for(1s);
+  }
+
+  Status guard(const std::string& change) const {
+    for (; TRY(is_unfinished()); pause_for(200ms)) {
+      const auto deadline = change.empty() ? std::nullopt : read_deadline(root_);
+      if (deadline && deadline->change != change) return {};  // A later change, with a guard of its own.
+      if (const Fd lock = TRY(try_lock_folder(root_, places::state_folder))) return finish(change.empty());
+      if (deadline) end_if_overdue(*deadline);
+    }
+    return {};
+  }
+
+  Status finish(bool booting) const {
+    const Systemctl systemctl;
+    const auto undone = TRY(recover(
+        {&root_, live_ ? &systemctl : nullptr, booting, [&](const std::string& step) { say(LOG_INFO, step); }}));
+    if (!undone || !undone->fault) return {};
+    report(*undone->fault, fields_of(*undone));
+    for (const auto& left : left_by(*undone)) say(LOG_WARNING, left.text());
+    const bool whole = undone->ending == Ending::Undone;
+    say(whole ? LOG_INFO : LOG_ERR,
+        whole ? "Undone: the node is as it was." : "UndoFailed: the old files are back, but a unit does not start.",
+        fields_of(*undone));
+    return {};
+  }
+
+  NodeRoot root_;
+  bool live_;
+};
+
+int run(const Strings& words) {
+  const bool watch = words.size() == 3 && words[0] == "watch" && !words[1].empty() && words[2] == "--host";
+  const bool folder = words.size() == 3 && words[0] == "boot" && words[1] == "--root";
+  if (!watch && !folder && words != Strings{"boot", "--host"}) {
+    const bool asked = words == Strings{"--help"};
+    (asked ? std::cout : std::cerr) << usage;
+    return asked ? 0 : 2;
+  }
+  auto root = NodeRoot::open(folder ? words[2] : "/");
+  if (!root) {
+    std::cerr << root.error().text() << '\n';
+    return 1;
+  }
+  return Guard(*std::move(root), !folder).run(watch ? words[1] : "");
+}
+
+}  // namespace
+}  // namespace nodesmith
+
+int main(int count, char** arguments) { return nodesmith::run({arguments + 1, arguments + count}); }

@@ -1,0 +1,24 @@
+// Where nodesmith keeps its own files on a node.
+#pragma once
+
+namespace nodesmith::places {
+
+/// Also the node's lock.
+constexpr const char* state_folder = "/var/lib/nodesmith";
+constexpr const char* ledger = "/var/lib/nodesmith/ledger.json";
+
+// The undo log has one of three names, and the rename is what decides a change.
+constexpr const char* undo_log = "/var/lib/nodesmith/undo.json";
+constexpr const char* committed_log = "/var/lib/nodesmith/committed.json";  ///< Spare files are still to be removed.
+constexpr const char* undone_log = "/var/lib/nodesmith/undone.json";        ///< It is still to enter the history.
+
+constexpr const char* run_folder = "/run/nodesmith";
+constexpr const char* deadline = "/run/nodesmith/deadline";
+constexpr const char* script = "/run/nodesmith/script";
+
+/// /usr may be read-only, and /var noexec.
+constexpr const char* guard = "/opt/nodesmith/bin/nodesmith-guard";
+constexpr const char* boot_unit = "/etc/systemd/system/nodesmith-guard-boot.service";
+constexpr const char* boot_link = "/etc/systemd/system/basic.target.wants/nodesmith-guard-boot.service";
+
+}  // namespace nodesmith::places

@@ -1,0 +1,36 @@
+// What the ledger, the undo log and the reports share of JSON.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "agent/guard/attempt.h"
+
+namespace nodesmith {
+
+using Json = nlohmann::json;
+
+// nlohmann's conversions. Those that read throw, so they belong inside `read_record`.
+void to_json(Json& json, const Problem& problem);
+void to_json(Json& json, const Fault& fault);
+void to_json(Json& json, const Attempt& attempt);
+void from_json(const Json& json, Attempt& attempt);
+
+/// The index of `json` among `names`. Throws if it is none of them.
+std::size_t index_among(const Json& json, std::span<const std::string_view> names);
+/// Throws unless `json` is an absolute path that stays inside the node.
+std::string path_from(const Json& json);
+Strings paths_from(const Json& json);
+
+/// Indented, with a final newline.
+std::string print_json(const Json& json);
+
+/// Parses a stored record, and hands it to `read` if its version is at most `newest`. What `read` throws is damage.
+Status read_record(const std::string& text, const std::string& path, int newest,
+                   const std::function<void(const Json&)>& read);
+
+}  // namespace nodesmith

@@ -1,0 +1,186 @@
+#include "agent/guard/undo.h"
+
+#include <set>
+
+#include "agent/guard/deadline.h"
+#include "agent/guard/places.h"
+#include "hostexec/durable.h"
+#include "hostexec/journal.h"
+
+namespace nodesmith {
+namespace {
+
+using Was = UndoLog::Unit::Was;
+
+Result<bool> exists(const NodeRoot& root, const std::string& path) {
+  return TRY(root.entry(path, NodeFiles::Bytes::Skip)).exists();
+}
+
+Status restore_file(const NodeRoot& root, const UndoLog& log, std::size_t index) {
+  const auto& [path, existed] = log.files[index];
+  const std::string old = log.old_name(index);
+  // Where both spares are still there, the switch never reached this file, and what stands there is not our doing.
+  const bool reached = log.switched && !TRY(exists(root, log.new_name(index)));
+  if (reached && existed && TRY(exists(root, old))) TRY(rename_file(root, old, path));
+  if (reached && !existed) TRY(remove_file(root, path));
+  // Renaming a file over another name of itself leaves both.
+  TRY(remove_file(root, old));
+  return remove_file(root, log.new_name(index));
+}
+
+/// One file that cannot be restored does not keep the others from it.
+Status restore_files(const NodeRoot& root, const UndoLog& log) {
+  Status all;
+  for (std::size_t index = log.files.size(); index-- > 0;) {
+    if (Status one = restore_file(root, log, index); all) all = std::move(one);
+  }
+  TRY(std::move(all));
+  TRY(sync_folders(root, log));
+  for (auto folder = log.new_folders.rbegin(); folder != log.new_folders.rend(); ++folder) {
+    TRY(remove_empty_folder(root, *folder));
+    TRY(sync_folder(root, folder_of(*folder)));
+  }
+  return {};
+}
+
+void announce(const UndoContext& context, const UndoLog& log, const std::string& step, Duration timeout) {
+  context.tell(step);
+  // Without a deadline the guard cannot end us if we hang, which is no reason to stop an undo.
+  if (context.systemd != nullptr) std::ignore = extend_deadline(*context.root, log.attempt.id, step, timeout);
+}
+
+Status restore_unit(const UndoContext& context, const UndoLog& log, const UndoLog::Unit& unit, Moment epoch) {
+  const bool owed = log.switched && unit.restart;
+  if (context.systemd == nullptr || context.booting)
+    return owed ? restart_unit(*context.root, nullptr, unit, epoch, {}) : Status();
+  if (!owed && (unit.was != Was::Running || TRY(context.systemd->state(unit.name)).running())) return {};
+
+  announce(context, log, cat("undo: ", unit.was == Was::Stopped ? "stop " : "restart ", unit.name),
+           2 * log.step_timeout);
+  if (unit.was == Was::Stopped) {
+    std::ignore = context.systemd->run(Systemd::Job::Stop, unit.name, log.step_timeout);  // It may have no file now.
+    return restart_unit(*context.root, nullptr, unit, epoch, {});
+  }
+  const Status restarted =
+      restart_unit(*context.root, context.systemd, owed ? unit : UndoLog::Unit{unit.name}, epoch, log.step_timeout);
+  return unit.was == Was::Running ? restarted : Status();
+}
+
+Status restore_units(const UndoContext& context, const UndoLog& log) {
+  Status all;
+  if (log.switched && log.reload && context.systemd != nullptr) {
+    announce(context, log, "undo: reload systemd", log.step_timeout);
+    all = context.systemd->reload(log.step_timeout);
+  }
+  const Moment epoch = now();
+  for (const auto& unit : log.units) {
+    if (Status one = restore_unit(context, log, unit, epoch); all) all = std::move(one);
+  }
+  return all;
+}
+
+/// Why the log's author is gone, as far as the node can tell.
+Fault interruption(const UndoContext& context, const UndoLog& log) {
+  const auto deadline = read_deadline(*context.root);
+  Fault fault{{Reason::Interrupted, "", "the process that made the change ended before the commit"}};
+  if (context.booting) fault.problem.message = "the node went down before the commit";
+  if (!deadline || deadline->change != log.attempt.id) return fault;
+  fault.step = deadline->step;
+  if (now() > deadline->due)
+    fault.problem = {Reason::DeadlineExceeded, "", "the process that made the change hung, and was ended"};
+  for (const auto& unit : log.units) {
+    if (context.systemd == nullptr || unit.was != Was::Running || !fault.log.empty()) continue;
+    if (const auto state = context.systemd->state(unit.name);
+        state && state->running() && !contains(fault.step, unit.name))
+      continue;
+    fault.problem.place = unit.name;
+    fault.log = journal_excerpt(unit.name, parse_utc(log.attempt.time).value_or(WallTime()));
+  }
+  return fault;
+}
+
+}  // namespace
+
+Status restart_unit(const NodeRoot& root, const Systemd* systemd, const UndoLog::Unit& unit, Moment epoch,
+                    Duration timeout) {
+  using Job = Systemd::Job;
+  if (systemd == nullptr) {
+    for (const auto& path : unit.stale_state) {
+      TRY(remove_file(root, path));
+      TRY(sync_folder(root, folder_of(path)));
+    }
+    return {};
+  }
+  const UnitState state = TRY(systemd->state(unit.name));
+  if (!state.loaded) return state.running() ? systemd->run(Job::Stop, unit.name, timeout) : Status();
+  if (!unit.stale_state.empty()) {
+    TRY(systemd->run(Job::Stop, unit.name, timeout));
+    TRY(restart_unit(root, nullptr, unit, epoch, timeout));
+    return systemd->run(Job::Start, unit.name, timeout);
+  }
+  // A queued job may be an old one, so it is joined first, and judged by when the unit then started.
+  const bool joined = state.busy && state.active != "activating" && systemd->run(Job::Start, unit.name, timeout);
+  const UnitState later = joined ? TRY(systemd->state(unit.name)) : state;
+  return later.running() && later.started > epoch ? Status() : systemd->run(Job::Restart, unit.name, timeout);
+}
+
+Status sync_folders(const NodeRoot& root, const UndoLog& log) {
+  std::set<std::string> folders;
+  for (const auto& file : log.files) folders.insert(folder_of(file.path));
+  for (const auto& folder : folders) TRY(sync_folder(root, folder));
+  return {};
+}
+
+Status undo(const UndoContext& context, UndoLog& log, const Fault& fault) {
+  const NodeRoot& root = *context.root;
+  announce(context, log, "undo: restore the files", log.step_timeout);
+  // On a full disk the reason cannot be written. The undo goes on without it.
+  const bool recorded = log.attempt.fault.has_value();
+  log.attempt.fault = log.attempt.fault.value_or(fault);
+  log.attempt.ending = Ending::Undone;
+  if (!recorded) std::ignore = write_undo_log(root, log);
+
+  TRY(restore_files(root, log));
+  if (const Status restored = restore_units(context, log); !restored) {
+    if (context.systemd == nullptr) return restored;
+    log.attempt.ending = Ending::UndoFailed;
+    log.attempt.fault->problem.hint = cat("after the undo, ", restored.error().text());
+    std::ignore = write_undo_log(root, log);
+  }
+  TRY(rename_file(root, places::undo_log, places::undone_log));
+  return sync_folder(root, places::state_folder);
+}
+
+Status tidy_after_commit(const NodeRoot& root, const UndoLog& log) {
+  // The commit must be on the disk before the means to undo it go.
+  TRY(sync_folder(root, places::state_folder));
+  for (std::size_t index = 0; index < log.files.size(); ++index) TRY(remove_file(root, log.old_name(index)));
+  TRY(sync_folders(root, log));
+  for (const auto& folder : log.spent_folders) {
+    TRY(remove_empty_folder(root, folder));
+    TRY(sync_folder(root, folder_of(folder)));
+  }
+  return remove_file(root, places::committed_log);
+}
+
+Result<std::optional<Attempt>> recover(const UndoContext& context) {
+  if (const auto committed = TRY(read_undo_log(*context.root, places::committed_log)))
+    TRY(tidy_after_commit(*context.root, *committed));
+  auto log = TRY(read_undo_log(*context.root, places::undo_log));
+  if (!log) return std::nullopt;
+  if (const Status undone = undo(context, *log, interruption(context, *log)); !undone) {
+    return fail(Reason::UndoFailed, undone.error().place,
+                cat("an unfinished change cannot be undone: ", undone.error().message),
+                "remove the cause, then run nodesmith recover");
+  }
+  return std::move(log->attempt);
+}
+
+Problems left_by(const Attempt& undone) {
+  Problems left;
+  for (const auto& script : undone.scripts)
+    left.push_back({Reason::LeftInPlace, script, "what this script did is not undone"});
+  return left;
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,43 @@
+// Ends a change one way or the other. The agent and the guard both run this, under the node's lock. Every function
+// may be cut off at any point and run again.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "agent/guard/undo_log.h"
+#include "hostexec/systemd.h"
+
+namespace nodesmith {
+
+struct UndoContext {
+  const NodeRoot* root = nullptr;
+  const Systemd* systemd = nullptr;  ///< None for a folder.
+  bool booting = false;              ///< The services wait for us, so none is started.
+  std::function<void(const std::string&)> tell;
+};
+
+/// Restarts a unit, without its stale state. `epoch` is when the files were switched and systemd had read them: a unit
+/// that has started since, along with one that it requires, is not restarted a second time. One that no longer has a
+/// unit file is stopped.
+Status restart_unit(const NodeRoot& root, const Systemd* systemd, const UndoLog::Unit& unit, Moment epoch,
+                    Duration timeout);
+
+/// Flushes each folder that holds one of the log's files.
+Status sync_folders(const NodeRoot& root, const UndoLog& log);
+
+/// Puts the files back, and does the restarts that are owed. `fault` becomes the attempt's, unless it has one. If a
+/// unit that was running does not start, the attempt ends as UndoFailed. On an error the log stays, for another try.
+Status undo(const UndoContext& context, UndoLog& log, const Fault& fault);
+
+/// Removes what a committed change kept for its undo.
+Status tidy_after_commit(const NodeRoot& root, const UndoLog& log);
+
+/// Finishes what a dead process left. Returns the attempt that it undid, if any.
+Result<std::optional<Attempt>> recover(const UndoContext& context);
+
+/// What an undo could not take back.
+Problems left_by(const Attempt& undone);
+
+}  // namespace nodesmith

@@ -1,0 +1,39 @@
+#include "base/clock.h"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+#include <thread>
+
+#include "base/text.h"
+
+namespace nodesmith {
+namespace {
+
+constexpr const char* utc_format = "%Y-%m-%dT%H:%M:%S";
+
+}  // namespace
+
+Duration time_until(Moment moment) { return std::max(std::chrono::ceil<Duration>(moment - now()), Duration::zero()); }
+
+void pause_for(Duration duration) { std::this_thread::sleep_for(duration); }
+
+std::string utc_text(WallTime time) {
+  const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
+  std::tm parts{};
+  gmtime_r(&seconds, &parts);
+  std::array<char, 32> text{};
+  return std::string(text.data(), std::strftime(text.data(), text.size(), utc_format, &parts)) + 'Z';
+}
+
+std::optional<WallTime> parse_utc(const std::string& text) {
+  std::tm parts{};
+  const char* rest = strptime(text.c_str(), utc_format, &parts);
+  if (rest == nullptr || !text.ends_with('Z')) return std::nullopt;
+  const std::string fraction = *rest == '.' ? std::string(rest + 1, text.c_str() + text.size() - 1) : "";
+  const auto micros = parse_integer(cat(fraction, "000000").substr(0, 6));
+  if (!micros) return std::nullopt;
+  return std::chrono::system_clock::from_time_t(timegm(&parts)) + std::chrono::microseconds(*micros);
+}
+
+}  // namespace nodesmith

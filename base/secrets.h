@@ -1,0 +1,23 @@
+// Keeps credentials out of diffs and logs, by how they are usually written.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/text.h"
+
+namespace nodesmith {
+
+constexpr std::string_view secret_mask = "***";
+
+/// Whether a setting with this name holds a credential: `password`, `REGISTRY_TOKEN`, `client-key-data`.
+bool is_secret_name(std::string_view name);
+
+/// Hides what follows such a name, the user and password in a URL, Basic and Bearer credentials, and private keys.
+/// The result has as many lines as `text`.
+std::string mask_secrets(std::string_view text);
+
+/// The end of a program's output, fit for a report: masked, printable, and with long lines cut.
+Strings output_excerpt(std::string_view output, std::size_t lines = 20);
+
+}  // namespace nodesmith

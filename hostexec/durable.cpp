@@ -1,0 +1,121 @@
+#include "hostexec/durable.h"
+
+#include <fcntl.h>
+#include <linux/limits.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+
+#include <cerrno>
+#include <cstdio>
+
+namespace nodesmith {
+namespace {
+
+Result<Fd> folder_holding(const NodeRoot& root, const std::string& path) {
+  Fd folder = TRY(root.open_folder(folder_of(path)));
+  if (!folder) return fail(Reason::IoError, path, "its folder does not exist");
+  return folder;
+}
+
+Status copy_attributes(int folder, const std::string& path, int to) {
+  const Fd from(openat(folder, name_of(path).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  if (!from) return errno == ENOENT || errno == ELOOP ? Status() : fail_errno(path, "open it");
+  std::string names(XATTR_LIST_MAX, '\0');
+  const ssize_t listed = flistxattr(from.get(), names.data(), names.size());
+  if (listed < 0) return errno == ENOTSUP ? Status() : fail_errno(path, "list its attributes");
+  names.resize(static_cast<std::size_t>(listed));
+  for (const auto& name : split(names, '\0')) {
+    // The other security attributes vouch for the old content.
+    if (name.empty() || (name.starts_with("security.") && name != "security.selinux")) continue;
+    std::string value(XATTR_SIZE_MAX, '\0');
+    const ssize_t size = fgetxattr(from.get(), name.c_str(), value.data(), value.size());
+    if (size < 0 ||
+        (fsetxattr(to, name.c_str(), value.data(), static_cast<std::size_t>(size), 0) != 0 && errno != ENOTSUP)) {
+      return fail_errno(path, cat("keep its attribute ", name));
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Status create_spare(const NodeRoot& root, const std::string& path, const std::string& spare, const FileState& state) {
+  const Fd folder = TRY(folder_holding(root, path));
+  const std::string name = name_of(spare);
+  if (state.kind == FileState::Kind::Link) {
+    return symlinkat(state.content.c_str(), folder.get(), name.c_str()) == 0 ? Status()
+                                                                             : fail_errno(path, "create the link");
+  }
+  const Fd file(openat(folder.get(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!file) return fail_errno(path, "create it");
+  // Only root can give a file away. For anyone else, who works on a folder, it stays theirs.
+  if (fchown(file.get(), state.uid, state.gid) != 0 && (errno != EPERM || geteuid() == 0)) {
+    return fail_errno(path, "set its owner");
+  }
+  // An old ACL may let others read, and the mode then narrows it: both come before the content.
+  TRY(copy_attributes(folder.get(), path, file.get()));
+  if (fchmod(file.get(), state.mode) != 0) return fail_errno(path, "set its mode");
+  TRY(write_all(file.get(), state.content, path));
+  return fsync(file.get()) == 0 ? Status() : fail_errno(path, "flush it");
+}
+
+Status keep_as_spare(const NodeRoot& root, const std::string& path, const std::string& spare) {
+  const Fd folder = TRY(folder_holding(root, path));
+  if (linkat(folder.get(), name_of(path).c_str(), folder.get(), name_of(spare).c_str(), 0) == 0) return {};
+  if (errno != EPERM && errno != ENOTSUP) return fail_errno(path, "keep it for the undo");
+  return create_spare(root, path, spare, TRY(root.entry(path, NodeFiles::Bytes::Read)));
+}
+
+Status rename_file(const NodeRoot& root, const std::string& from, const std::string& to) {
+  const Fd folder = TRY(folder_holding(root, to));
+  if (renameat(folder.get(), name_of(from).c_str(), folder.get(), name_of(to).c_str()) == 0) return {};
+  return fail_errno(to, "replace it");
+}
+
+Status remove_file(const NodeRoot& root, const std::string& path) {
+  // On a read-only file system, unlink fails even for a name that is not there.
+  if (!TRY(root.entry(path, NodeFiles::Bytes::Skip)).exists()) return {};
+  const Fd folder = TRY(folder_holding(root, path));
+  return unlinkat(folder.get(), name_of(path).c_str(), 0) == 0 || errno == ENOENT ? Status()
+                                                                                  : fail_errno(path, "remove it");
+}
+
+Status remove_empty_folder(const NodeRoot& root, const std::string& folder) {
+  if (TRY(root.entry(folder, NodeFiles::Bytes::Skip)).kind != FileState::Kind::Folder) return {};
+  const Fd parent = TRY(folder_holding(root, folder));
+  if (unlinkat(parent.get(), name_of(folder).c_str(), AT_REMOVEDIR) == 0) return {};
+  return errno == ENOTEMPTY || errno == EEXIST || errno == EBUSY ? Status() : fail_errno(folder, "remove the folder");
+}
+
+Status sync_folder(const NodeRoot& root, const std::string& folder) {
+  const Fd opened = TRY(root.open_folder(folder));
+  return !opened || fsync(opened.get()) == 0 || errno == EINVAL ? Status() : fail_errno(folder, "flush the folder");
+}
+
+Result<Strings> make_folders(const NodeRoot& root, const std::string& folder, unsigned mode) {
+  const std::string path = TRY(root.follow(folder));
+  const FileState present = TRY(root.stat(path));
+  if (present.kind == FileState::Kind::Folder) return Strings();
+  if (present.exists()) return fail(Reason::NodeFileInvalid, path, "it is not a folder");
+  Strings made = TRY(make_folders(root, folder_of(path)));
+  const Fd parent = TRY(folder_holding(root, path));
+  const mode_t mask = umask(0);
+  const bool created = mkdirat(parent.get(), name_of(path).c_str(), mode) == 0;
+  umask(mask);
+  if (!created && errno != EEXIST) return fail_errno(path, "create the folder");
+  TRY(sync_folder(root, folder_of(path)));
+  made.push_back(path);
+  return made;
+}
+
+Status replace_file(const NodeRoot& root, const std::string& path, const FileState& state) {
+  const std::string spare = path_under(folder_of(path), cat('.', name_of(path), ".new"));
+  TRY(remove_file(root, spare));
+  Status status = create_spare(root, path, spare, state);
+  if (status) status = rename_file(root, spare, path);
+  if (status) return sync_folder(root, folder_of(path));
+  std::ignore = remove_file(root, spare);
+  return status;
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,38 @@
+// Changes to a node's files. A name that one of the first group adds, moves or removes survives a power cut only after
+// `sync_folder`, so that many can share one.
+#pragma once
+
+#include <string>
+
+#include "hostexec/node_root.h"
+
+namespace nodesmith {
+
+/// Creates the file or link `spare` beside `path`, ready to be renamed over it: flushed, and with the SELinux label
+/// and other extended attributes of the file at `path`.
+Status create_spare(const NodeRoot& root, const std::string& path, const std::string& spare, const FileState& state);
+
+/// Gives the file or link at `path` the second name `spare`, in the same folder. Where the file system has no hard
+/// links, makes a copy.
+Status keep_as_spare(const NodeRoot& root, const std::string& path, const std::string& spare);
+
+/// Within one folder, and atomic.
+Status rename_file(const NodeRoot& root, const std::string& from, const std::string& to);
+
+/// It is no error if there is none.
+Status remove_file(const NodeRoot& root, const std::string& path);
+
+/// Leaves a folder that has something in it.
+Status remove_empty_folder(const NodeRoot& root, const std::string& folder);
+
+Status sync_folder(const NodeRoot& root, const std::string& folder);
+
+// These are durable when they return.
+
+/// Creates `folder` with `mode`, and its missing parents with 0755. Returns those that it created, outermost first.
+Result<Strings> make_folders(const NodeRoot& root, const std::string& folder, unsigned mode = 0755);
+
+/// Readers see the old or the new, never a part. Two writers of one path need a lock.
+Status replace_file(const NodeRoot& root, const std::string& path, const FileState& state);
+
+}  // namespace nodesmith

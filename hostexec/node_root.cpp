@@ -1,0 +1,170 @@
+#include "hostexec/node_root.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstring>
+
+namespace nodesmith {
+namespace {
+
+constexpr int folder_flags = O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+
+/// Nothing if `name` is no link.
+Result<std::optional<std::string>> link_target(int folder, const std::string& name, std::string_view place) {
+  std::array<char, PATH_MAX> target{};
+  const ssize_t size = readlinkat(folder, name.c_str(), target.data(), target.size());
+  if (size >= 0) return std::string(target.data(), static_cast<std::size_t>(size));
+  if (errno == EINVAL) return std::nullopt;
+  return fail_errno(place, "read a link");
+}
+
+/// So that the first name is at the back.
+void push_names(Strings& stack, std::string_view path) {
+  const Strings names = split(path, '/');
+  std::copy_if(names.rbegin(), names.rend(), std::back_inserter(stack),
+               [](const std::string& name) { return !name.empty() && name != "."; });
+}
+
+bool ends_in_a_name(std::string_view path) { return !is_among(name_of(path), {"", ".", ".."}); }
+
+}  // namespace
+
+Result<NodeRoot> NodeRoot::open(std::string folder) {
+  Fd fd(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (!fd) return fail(Reason::NotANode, folder, cat("cannot open the folder: ", std::strerror(errno)));
+  return NodeRoot(std::move(folder), std::move(fd));
+}
+
+Result<NodeRoot::Walked> NodeRoot::walk(std::string_view folder) const {
+  Strings ahead;
+  push_names(ahead, folder);
+  Strings names;
+  std::vector<Fd> opened;  // One for each of `names`, up to the first that is missing.
+  for (int links = 0; !ahead.empty();) {
+    const std::string name = std::move(ahead.back());
+    ahead.pop_back();
+    if (name == "..") {
+      if (!names.empty()) names.pop_back();
+      opened.resize(std::min(opened.size(), names.size()));
+      continue;
+    }
+    names.push_back(name);
+    if (opened.size() + 1 < names.size()) continue;
+
+    const int parent = opened.empty() ? fd_.get() : opened.back().get();
+    if (Fd next(openat(parent, name.c_str(), O_PATH | folder_flags)); next) {
+      opened.push_back(std::move(next));
+      continue;
+    }
+    if (errno == ENOENT) continue;
+    if (errno != ENOTDIR && errno != ELOOP) return fail_errno(folder, "open the folder");
+    const auto target = TRY(link_target(parent, name, folder));
+    if (!target) continue;
+    if (++links > most_links) return fail(Reason::NodeFileInvalid, cat(folder), "its symbolic links form a loop");
+    names.resize(target->starts_with('/') ? 0 : opened.size());
+    opened.resize(names.size());
+    push_names(ahead, *target);
+  }
+
+  Walked walked{'/' + join(names, "/")};
+  if (opened.size() < names.size()) return walked;
+  walked.folder = opened.empty() ? Fd(fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0)) : std::move(opened.back());
+  if (!walked.folder) return fail_errno(folder, "open the folder");
+  return walked;
+}
+
+Result<std::string> NodeRoot::locate(std::string_view path) const {
+  if (!ends_in_a_name(path)) return TRY(walk(path)).path;
+  return path_under(TRY(walk(folder_of(path))).path, name_of(path));
+}
+
+Result<FileState> NodeRoot::entry(std::string_view path, Bytes bytes) const {
+  const bool named = ends_in_a_name(path);
+  const std::string name = named ? name_of(path) : ".";
+  const Fd folder = TRY(walk(named ? folder_of(path) : path)).folder;
+  if (!folder) return FileState();
+  struct stat status{};
+  if (fstatat(folder.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) {
+    if (errno == ENOENT) return FileState();
+    return fail_errno(path, "look at it");
+  }
+  if (S_ISLNK(status.st_mode)) return FileState::link(TRY(link_target(folder.get(), name, path)).value_or(""));
+
+  FileState state{FileState::Kind::Special, "", status.st_mode & 07777U, status.st_uid, status.st_gid};
+  if (S_ISDIR(status.st_mode)) state.kind = FileState::Kind::Folder;
+  if (S_ISREG(status.st_mode)) state.kind = FileState::Kind::File;
+  if (!state.is_file() || bytes == Bytes::Skip) return state;
+  const Fd file(openat(folder.get(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  if (!file) return fail_errno(path, "open it");
+  state.content = TRY(read_all(file.get(), path));
+  return state;
+}
+
+Result<Strings> NodeRoot::list(std::string_view folder) const {
+  const Fd opened = TRY(open_folder(folder));
+  Strings names;
+  if (!opened) return names;
+  const Owned<DIR, closedir> stream(fdopendir(fcntl(opened.get(), F_DUPFD_CLOEXEC, 0)));
+  if (!stream) return fail_errno(folder, "list the folder");
+  while (true) {
+    errno = 0;
+    const dirent* item = readdir(stream.get());
+    if (item == nullptr) break;
+    if (ends_in_a_name(item->d_name)) names.emplace_back(item->d_name);
+  }
+  if (errno != 0) return fail_errno(folder, "list the folder");
+  std::ranges::sort(names);
+  return names;
+}
+
+Result<Fd> NodeRoot::open_folder(std::string_view folder) const {
+  const Fd found = TRY(walk(folder)).folder;
+  if (!found) return Fd();
+  Fd opened(openat(found.get(), ".", O_RDONLY | folder_flags));
+  if (!opened) return fail_errno(folder, "open the folder");
+  return opened;
+}
+
+Result<std::string> NodeRoot::outside(std::string_view path) const { return path_ + TRY(follow(path)); }
+
+Result<NodeRoot::Space> NodeRoot::space_at(std::string_view folder) const {
+  const Walked walked = TRY(walk(folder));
+  if (!walked.folder) return space_at(folder_of(walked.path));
+  struct statvfs blocks{};
+  struct stat status{};
+  if (fstatvfs(walked.folder.get(), &blocks) != 0 || fstat(walked.folder.get(), &status) != 0) {
+    return fail_errno(folder, "measure its file system");
+  }
+  return Space{blocks.f_bfree * blocks.f_frsize, blocks.f_blocks * blocks.f_frsize, status.st_dev};
+}
+
+Result<std::string> read_all(int fd, std::string_view place) {
+  constexpr std::size_t most_bytes = 256U << 20U;
+  std::string bytes;
+  std::array<char, 16384> block;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it.
+  while (bytes.size() <= most_bytes) {
+    const ssize_t size = ::read(fd, block.data(), block.size());
+    if (size == 0) return bytes;
+    if (size < 0 && errno != EINTR) return fail_errno(place, "read it");
+    if (size > 0) bytes.append(block.data(), static_cast<std::size_t>(size));
+  }
+  return fail(Reason::NodeFileInvalid, cat(place), "it is larger than 256 MiB");
+}
+
+Status write_all(int fd, std::string_view bytes, std::string_view place) {
+  while (!bytes.empty()) {
+    const ssize_t size = ::write(fd, bytes.data(), bytes.size());
+    if (size < 0 && errno != EINTR) return fail_errno(place, "write it");
+    if (size > 0) bytes.remove_prefix(static_cast<std::size_t>(size));
+  }
+  return {};
+}
+
+}  // namespace nodesmith

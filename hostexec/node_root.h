@@ -1,0 +1,53 @@
+// A node's file system, reached through a folder of ours: /proc/1/root, or the folder given with --root.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/node_files.h"
+#include "base/owned.h"
+
+namespace nodesmith {
+
+/// Resolves each path itself, one name at a time, so that an absolute link or ".." stays inside the node. The kernel
+/// can do that only from 5.6.
+class NodeRoot final : public NodeFiles {
+ public:
+  struct Space {
+    std::uint64_t free = 0;  ///< With the blocks that are kept for root.
+    std::uint64_t total = 0;
+    std::uint64_t device = 0;
+  };
+
+  static Result<NodeRoot> open(std::string folder);
+
+  Result<std::string> locate(std::string_view path) const override;
+  Result<FileState> entry(std::string_view path, Bytes bytes) const override;
+  Result<Strings> list(std::string_view folder) const override;
+
+  /// Open for reading and for the *at calls; not valid if there is no such folder.
+  Result<Fd> open_folder(std::string_view folder) const;
+  /// How this process names what `path` leads to, for calls that take no descriptor.
+  Result<std::string> outside(std::string_view path) const;
+  /// Of the file system that `folder` is on, or would be on.
+  Result<Space> space_at(std::string_view folder) const;
+
+ private:
+  struct Walked {
+    std::string path;
+    Fd folder;
+  };
+
+  NodeRoot(std::string path, Fd fd) : path_(std::move(path)), fd_(std::move(fd)) {}
+  Result<Walked> walk(std::string_view folder) const;
+
+  std::string path_;
+  Fd fd_;
+};
+
+/// Reads to the end, and fails past 256 MiB. `place` goes into problems.
+Result<std::string> read_all(int fd, std::string_view place);
+Status write_all(int fd, std::string_view bytes, std::string_view place);
+
+}  // namespace nodesmith
