@@ -6,6 +6,7 @@ from typing import Any
 import pytest
 
 import nodelab.image
+from driving import DaemonSet, Shell, managed_files
 from nodelab import Lab, Node, Registry, open_lab
 
 _RUNNING_LAB = pytest.StashKey[Lab]()
@@ -38,7 +39,29 @@ def image(lab: Lab) -> str:
     return nodelab.image.TAG
 
 
-@pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]  # Debian 12's pluggy has no annotations.
+@pytest.fixture(scope="session")
+def programs(node: Node) -> None:
+    node.install_programs()
+
+
+@pytest.fixture
+def shell(node: Node, programs: None) -> Iterator[Shell]:
+    """nodesmith in a root shell on the node. Afterwards, `remove --all` must leave no trace of the test."""
+    before = managed_files(node)
+    yield Shell(node)
+    Shell(node).run("remove", flags="--all --force")
+    assert managed_files(node) == before
+    assert node.run("find /etc /opt /run /var/lib -xdev -iname '*nodesmith*' -not -path '*/containerd/*' "
+                    "-not -path '/var/lib/kubelet/pods/*'", check=False).stdout == ""
+
+
+@pytest.fixture
+def daemon_set(lab: Lab, shell: Shell, image: str) -> Iterator[DaemonSet]:
+    yield DaemonSet(lab)
+    DaemonSet(lab).uninstall()
+
+
+@pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     """Adds each node's journal to a failure, since the nodes are gone by the time that someone reads it."""
     report = (yield).get_result()

@@ -1,0 +1,197 @@
+"""`nodesmith agent` against a folder. Its full check is set too slow to matter, so inotify does all the noticing."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from documents import KUBELET_HEADER, cct, kct, mirror, profile, text_of
+from folder_node import CONFIG, KUBELET_CONFIG, PLAIN_CONFIG, PROGRAMS, eventually, fault, nodesmith, reasons
+
+BOOT_ID = "/proc/sys/kernel/random/boot_id"
+
+
+class Agent:
+    def __init__(self, node, folder):
+        self.node, self.folder, self.process = node, folder, None
+        self.documents = folder / "documents"
+        self.documents.mkdir()
+        (self.documents / "all.yaml").symlink_to("..data/all.yaml")
+        self.versions = 0
+
+    def edit(self, *documents):
+        """As the kubelet updates a mounted ConfigMap."""
+        self.versions += 1
+        version = self.documents / f"..{self.versions}"
+        version.mkdir()
+        (version / "all.yaml").write_text(text_of(documents))
+        (self.documents / "..next").symlink_to(version.name)
+        (self.documents / "..next").rename(self.documents / "..data")
+
+    def start(self, *documents, flags=(), env=None):
+        if documents:
+            self.edit(*documents)
+        words = ["agent", "-f", self.documents, "--root", self.node.root, "--ready-file", self.folder / "ready"]
+        with (self.folder / "log").open("w") as log:
+            command = [PROGRAMS / "nodesmith", *words, "--resync=1h", *flags]
+            self.process = subprocess.Popen(command, stdout=log, env={**os.environ, **(env or {})})
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(30)
+
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def says(self, text, count=1):
+        eventually(lambda: self.log().count(text) >= count)
+
+    def is_ready(self):
+        return nodesmith("ready", self.folder / "ready", expect=None).returncode == 0
+
+
+@pytest.fixture
+def agent(node, tmp_path):
+    node.write(CONFIG, PLAIN_CONFIG)
+    running = Agent(node, tmp_path)
+    yield running
+    print(running.log())
+    running.process.kill()
+    running.process.wait()
+
+
+def sandbox(image, drift="Report"):
+    return profile(containerdConfigRef={"name": "c"}, drift=drift), cct(main={"sandboxImage": image})
+
+
+def actions(node):
+    return [one["action"] for one in node.run("history")["history"]]
+
+
+def test_it_follows_the_documents_and_is_ready_while_they_are_applied(node, agent):
+    agent.start(*sandbox("one"))
+    eventually(agent.is_ready)
+    assert '"one"' in node.read(CONFIG)
+    agent.edit(cct(mane={}))
+    eventually(lambda: not agent.is_ready())
+    assert "UnknownField" in agent.log()
+    assert '"one"' in node.read(CONFIG)
+    agent.edit(*sandbox("two"))
+    eventually(agent.is_ready)
+    assert '"two"' in node.read(CONFIG)
+    assert agent.stop() == 0
+
+
+def test_drift_is_reported_and_left_even_by_a_new_agent(node, agent):
+    agent.start(*sandbox("one"))
+    eventually(agent.is_ready)
+    node.edit(CONFIG, "downloads = 3", "downloads = 4")
+    assert node.run("status --exit-code")["drift"] == []
+    node.edit(CONFIG, '"one"', '"theirs"')
+    agent.says("sandbox_image has been changed")
+    assert agent.log().count("[Drift]") == 1
+    assert [one["owners"] for one in node.run("status --exit-code", expect=3)["drift"]] == [["nodeprofile/p"]]
+
+    agent.stop()
+    agent.start()
+    agent.says("[Drift]")
+    assert agent.is_ready()
+    assert '"theirs"' in node.read(CONFIG)
+
+
+HOSTS = "/etc/containerd/certs.d/docker.io/hosts.toml"
+MEDDLING = {
+    "an edit": lambda node: node.write(HOSTS, "theirs", 0o600),
+    "a wider mode": lambda node: node.path(HOSTS).chmod(0o644),
+    "a deleted folder": lambda node: shutil.rmtree(node.path("/etc/containerd/certs.d")),
+    "a moved folder": lambda node: node.path("/etc/containerd/certs.d").rename(node.root.parent / "moved"),
+    "a removed key": lambda node: node.write(CONFIG, PLAIN_CONFIG),
+}
+
+
+@pytest.mark.parametrize("meddling", MEDDLING)
+def test_drift_is_repaired_on_request(node, agent, meddling):
+    agent.start(mirror("m.example", auth={"registryToken": "t"}), flags=["--drift", "repair"])
+    eventually(agent.is_ready)
+    ours = node.snapshot(state=False)
+    MEDDLING[meddling](node)
+    agent.says("Applied: ", 2)
+    assert node.snapshot(state=False) == ours
+    assert actions(node)[:2] == ["apply", "repair"]
+
+
+def test_repairs_stop_when_another_tool_keeps_rewriting_a_key(node, agent):
+    """Field case 14."""
+    agent.start(*sandbox("ours", "Repair"))
+    for applied in range(1, 5):
+        agent.says("Applied: ", applied)
+        node.edit(CONFIG, '"ours"', '"theirs"')
+    agent.says("[DriftConflict]")
+    agent.stop()
+    agent.start()
+    agent.says("[DriftConflict]")
+    assert actions(node) == ["apply", "repair", "repair", "repair"]
+    assert reasons(node.run("status")["drift"]) == ["DriftConflict"]
+
+    agent.edit(*sandbox("newer", "Repair"))
+    agent.says("Applied: ")
+    assert '"newer"' in node.read(CONFIG)
+
+
+def test_a_value_that_varies_is_kept_until_the_next_boot(node, agent, tmp_path):
+    def run_once(boot, value):
+        node.write(BOOT_ID, boot)
+        (tmp_path / "value").write_text(value)
+        (tmp_path / "ready").unlink(missing_ok=True)
+        agent.start()
+        eventually(agent.is_ready)
+        agent.stop()
+        return node.read(KUBELET_CONFIG).splitlines()[-1]
+
+    agent.edit(kct(raw=KUBELET_HEADER + f"maxPods: ${{EXPR|cat {tmp_path}/value|END}}\n"))
+    assert run_once("a", "1") == "maxPods: 1"
+    assert run_once("a", "2") == "maxPods: 1"
+    assert run_once("b", "2") == "maxPods: 2"
+    assert run_once("c", "") == "maxPods: 2"
+    assert "the committed value stays" in agent.log()
+
+
+def test_a_revision_that_killed_its_agent_is_held_until_the_next_one(node, agent):
+    """Field case 15."""
+    agent.start(*sandbox("bad"), env=fault("kill-after", match=".new to config.toml"))
+    assert agent.process.wait(30) == -9
+    agent.start()
+    agent.says("[RevisionHeld]")
+    assert (node.read(CONFIG), agent.is_ready(), actions(node)) == (PLAIN_CONFIG, False, ["apply"])
+    agent.edit(*sandbox("good"))
+    eventually(agent.is_ready)
+    assert '"good"' in node.read(CONFIG)
+
+
+def test_a_change_that_a_reboot_cut_off_gets_one_more_try(node, agent):
+    agent.edit(*sandbox("one"))
+    for boot in "ab":
+        node.write(BOOT_ID, boot)
+        agent.start(env=fault("kill-after", match=".new to config.toml"))
+        assert agent.process.wait(30) == -9
+    node.write(BOOT_ID, "c")
+    agent.start()
+    agent.says("[RevisionHeld]")
+
+
+def test_a_passing_fault_is_tried_again_unasked(node, agent):
+    agent.start(*sandbox("one"), env=fault("ENOSPC", match=".new to config.toml"))
+    eventually(agent.is_ready)
+    assert [one["outcome"] for one in node.run("history")["history"]] == ["Undone", "Applied"]
+
+
+def test_the_agent_does_not_overrule_a_rollback(node, agent):
+    node.apply(*sandbox("one"))
+    agent.start(*sandbox("two"))
+    eventually(agent.is_ready)
+    node.run("rollback")
+    agent.says("was rolled back")
+    assert '"one"' in node.read(CONFIG)
+    agent.edit(*sandbox("three"))
+    eventually(lambda: '"three"' in node.read(CONFIG))

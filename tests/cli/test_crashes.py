@@ -1,0 +1,125 @@
+"""A change is cut off, or meets an error, at each of its file system calls. The node must end wholly old or wholly new."""
+
+import json
+import random
+import shutil
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from documents import KUBELET_HEADER, cct, kct
+from folder_node import CONFIG, KUBELET_CONFIG, LEDGER, PLAIN_CONFIG, STATE, FolderNode, fault, nodesmith, reasons
+
+SEED = 20
+SHARE_OF_RECOVERIES_INTERRUPTED = 0.3
+
+
+def revision(number, registry, **kubelet):
+    main = {"sandboxImage": f"pause:{number}"}
+    return (
+        kct(raw=f"{KUBELET_HEADER}maxPods: {number}\n", **kubelet),
+        cct(main=main, registry={"configs": {registry: {"host": "m.example", "auth": {"registryToken": "t"}}}}),
+    )
+
+
+OLD = revision(1, "old.example")
+# It replaces files, splices one, deletes one with its folder, and creates files, folders and a link.
+NEW = revision(2, "new.example", service={"execStart": "/usr/bin/kubelet"})
+CHANGES = {"the first apply": ((), "apply", NEW), "a later apply": (OLD, "apply", NEW), "a removal": (NEW, "remove --all", ())}
+
+
+def meaning(node):
+    """The files, and the owners that the ledger has. A folder that only leads to the ledger is no difference."""
+    ledger = json.loads(node.read(LEDGER)) if node.path(LEDGER).exists() else {"owners": {}}
+    return node.snapshot(state=False), {name: owner["revision"] for name, owner in ledger["owners"].items()}
+
+
+def copy_of(node, root):
+    copy = FolderNode(root)
+    shutil.copytree(node.root, root, symlinks=True, dirs_exist_ok=True)
+    return copy
+
+
+def count_calls(node, command, documents, log):
+    node.text(command, *documents, env={**fault("none"), "FAULT_LOG": str(log)})
+    return len(log.read_text().splitlines())
+
+
+def interrupt_a_recovery(node, dice):
+    """At one of the calls that a recovery of this very state makes."""
+    trial = copy_of(node, node.root.with_suffix(".trial"))
+    calls = count_calls(trial, "recover", (), trial.root / "calls")
+    shutil.rmtree(trial.root)
+    node.text("recover", env=fault(dice.choice(["kill", "EIO", "ENOSPC"]), dice.randint(1, calls)), expect=None)
+
+
+@pytest.mark.parametrize("kind", ["kill", "EIO", "ENOSPC"])
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_fault_at_any_call_leaves_the_node_wholly_old_or_wholly_new(node, tmp_path, capsys, change, kind):
+    applied, command, documents = CHANGES[change]
+    node.write(CONFIG, PLAIN_CONFIG, 0o640)
+    node.write(KUBELET_CONFIG, KUBELET_HEADER)
+    if applied:
+        node.apply(*applied)
+    finished = copy_of(node, tmp_path / "finished")
+    calls = count_calls(finished, command, documents, tmp_path / "calls")
+    old, new = meaning(node), meaning(finished)
+
+    def attempt(at):
+        victim, dice = copy_of(node, tmp_path / str(at)), random.Random(f"{SEED} {change} {kind} {at}")
+        result = victim.text(command, *documents, flags=["-o", "json"], env=fault(kind, at), expect=None)
+        assert result.returncode in ([-9] if kind == "kill" else [0, 1]), f"call {at}: {result.stderr}"
+        outcome = json.loads(result.stdout)["outcome"] if kind != "kill" else None
+        assert outcome not in ("Refused", "Undone") or meaning(victim) == old, f"call {at}: {result.stderr}"
+
+        interrupted = dice.random() < SHARE_OF_RECOVERIES_INTERRUPTED and kind == "kill"
+        if interrupted:
+            interrupt_a_recovery(victim, dice)
+        if dice.random() < 0.5:
+            victim.text("recover")
+        else:
+            nodesmith("boot", "--root", victim.root, program="nodesmith-guard")
+
+        ending = meaning(victim)
+        assert ending in ([new] if outcome == "Applied" else [old, new]), f"call {at}: {result.stderr}"
+        assert not {"undo.json", "committed.json"} & {path.name for path in victim.path(STATE).glob("*")}
+        assert not list(victim.root.rglob(".nodesmith-*"))
+        shutil.rmtree(victim.root)
+        return ["old" if ending == old else "new"] + ["interrupted"] * interrupted
+
+    with ThreadPoolExecutor(2) as pool:
+        tally = Counter(word for words in pool.map(attempt, range(1, calls + 1)) for word in words)
+    with capsys.disabled():
+        print(
+            f"\n{kind} in {change}: {calls} points tried, {tally['old']} ended old and {tally['new']} new; "
+            f"{tally['interrupted']} recoveries interrupted"
+        )
+    assert tally["old"] > 0
+    assert tally["new"] > 0
+
+
+def test_the_next_apply_undoes_an_unfinished_change_first(node):
+    node.write(CONFIG, PLAIN_CONFIG)
+    node.text("apply", *NEW, env=fault("kill-after", match=".new to config.toml"), expect=-9)
+    assert "pause:2" in node.read(CONFIG)
+    assert node.run("status --exit-code", expect=3)["unfinished"]["action"] == "apply"
+
+    assert "Interrupted" in reasons(node.run("apply", *OLD)["warnings"])
+    assert [one["outcome"] for one in node.run("history")["history"]] == ["Undone", "Applied"]
+    node.run("remove --all")
+    assert node.read(CONFIG) == PLAIN_CONFIG
+
+
+def test_a_damaged_undo_log_is_a_refusal(node):
+    node.text("apply", *NEW, env=fault("kill-after", match=".new to config.toml"), expect=-9)
+    node.edit(f"{STATE}/undo.json", '"switched"', '"lost"')
+    assert node.refusal(*OLD).startswith(f"LedgerDamaged {STATE}/undo.json")
+
+
+def test_files_that_cannot_be_put_back_exit_with_4_and_stay_owed(node):
+    node.write(CONFIG, PLAIN_CONFIG)
+    node.text("apply", *NEW, env=fault("kill-after", match=".new to config.toml"), expect=-9)
+    assert node.run("recover", env=fault("EIO", match=".old to config.toml"), expect=4)["outcome"] == "UndoFailed"
+    assert node.run("recover")["outcome"] == "Undone"
+    assert node.read(CONFIG) == PLAIN_CONFIG

@@ -1,0 +1,91 @@
+"""Documents as people write them, well and badly."""
+
+import json
+
+import pytest
+import yaml
+
+from documents import EXAMPLES, KUBELET_HEADER, cct, kct, mirror, profile, text_of
+from folder_node import nodesmith
+
+HEAD = "apiVersion: bke.bocloud.com/v1beta1\nkind: ContainerdConfig\nmetadata: {name: c}\n"
+
+INVALID = [
+    (HEAD + "spec:\n  main:\n    sandboxImag: a\n", ["UnknownField", "stdin:6", "spec.main", '"sandboxImage"?']),
+    (HEAD + "spec:\n  main: {root: /a}\n  Main: {root: /b}\n", ["DuplicateField", "stdin:6", "line 5"]),
+    (HEAD + "spec:\n  main: {root: /a, root: /b}\n", ["DuplicateField", "stdin:5", "root"]),
+    (HEAD + "spec:\n\tmain: {}\n", ["InvalidSyntax", "stdin:5", "tabs"]),
+    (HEAD + "spec: &a\n  main: *a\n", ["InvalidSyntax", "alias"]),
+    (HEAD + "spec:\nmain: {}\n", ["UnknownField", "stdin:5", "main"]),
+    (HEAD + "spec: [a]\n", ["InvalidValue", "expected a mapping"]),
+    (HEAD.replace("Containerd", "Container") + "spec: {}\n", ["UnknownKind", '"ContainerdConfig"?']),
+    ("just words\n", ["MissingField", "kind"]),
+    ("# nothing\n", ["NoDocuments"]),
+    (mirror("m.example", registry="../../etc/cron.d"), ["InvalidValue", "folder"]),
+    (mirror("m.example", registry=".."), ["InvalidValue", "folder"]),
+    (mirror("m.example", registry="a.example/b"), ["InvalidValue", "folder"]),
+    (mirror("https://me:pw@m.example"), ["InvalidValue", "credentials belong"]),
+    (mirror("m.example", header={"X": ["a\r\nEvil: b"]}), ["InvalidValue", "one line"]),
+    (mirror("m.example", auth={"secretRef": {"name": "gone"}}), ["ReferenceNotFound", "bke-system/gone"]),
+    (cct(registry={"configPath": "/etc/../../x"}), ["InvalidValue", "configPath", '".."']),
+    (cct(main={"rawTOML": "a = 1\nb = \n"}), ["InvalidValue", "rawTOML", "line 2"]),
+    (cct(service={"killMode": "all"}), ["InvalidValue", "control-group"]),
+    (kct(files=[{"path": "etc/x"}]), ["InvalidValue", "files[0].path", "absolute"]),
+    (kct(files=[{"path": "/etc/x", "permissions": "0999"}]), ["InvalidValue", "file mode"]),
+    (kct(raw="a: [\n"), ["InvalidValue", "raw", "does not parse"]),
+    (kct(raw=KUBELET_HEADER + "a: ${EXPR|true\n"), ["InvalidValue", "never ends"]),
+    (kct(service={"user": "root\nExecStartPre=/evil"}), ["InvalidValue", "one line"]),
+    (kct(service={"execStart": "/usr/bin/kubelet \\"}), ["InvalidValue", "backslash"]),
+    (kct(kubeletService={"serviceName": "../kubelet"}), ["InvalidValue", "unit"]),
+    (profile(kubeletConfigRef={"name": "gone"}), ["ReferenceNotFound", "bke-system/gone"]),
+    (profile(drift="Repare"), ["InvalidValue", '"Repair"?']),
+]
+
+
+@pytest.mark.parametrize(("document", "parts"), INVALID, ids=[" ".join(parts) for _, parts in INVALID])
+def test_an_invalid_document_names_the_place_and_the_cause(node, document, parts):
+    error = node.refusal(document, expect=2)
+    for part in parts:
+        assert part in error
+
+
+def test_one_invalid_document_stops_the_valid_ones_beside_it(node):
+    assert "UnknownField" in node.refusal(mirror("m.example"), kct(file=[]), expect=2)
+
+
+def revisions(text, tmp_path):
+    (tmp_path / "saved.yaml").write_bytes(text.encode())
+    return json.loads(nodesmith("validate", "-f", tmp_path / "saved.yaml", "-o", "json").stdout)["owners"]
+
+
+def from_kubectl(documents):
+    extra = {"uid": "1", "resourceVersion": "7", "namespace": "bke-system", "managedFields": [{"manager": "kubectl"}]}
+    items = [{**one, "metadata": {**one["metadata"], **extra}} for one in documents]
+    return yaml.safe_dump({"apiVersion": "v1", "kind": "List", "items": items})
+
+
+WAYS_TO_SAVE = {
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "a byte order mark": lambda text: "\ufeff" + text,
+    "empty documents and comments": lambda text: f"---\n# 注释\n---\n{text}---\n",
+    "no final newline": lambda text: text.rstrip("\n"),
+    "JSON": lambda text: text_of(json.dumps(one, indent="\t") + "\n" for one in yaml.safe_load_all(text)),
+    "a List from kubectl": lambda text: from_kubectl(yaml.safe_load_all(text)),
+}
+
+
+@pytest.mark.parametrize("way", WAYS_TO_SAVE)
+@pytest.mark.parametrize("example", ["kubelet.yaml", "mirrors.yaml"])
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, example, way):
+    clean = (EXAMPLES / example).read_text()
+    assert revisions(WAYS_TO_SAVE[way](clean), tmp_path) == revisions(clean, tmp_path)
+
+
+def test_field_names_match_in_any_letter_case(node):
+    node.apply(cct(service={"killMode": "process", "logging": {"logLevelMax": "info"}}))
+    assert node.run("plan", cct(Service={"KillMode": "process", "Logging": {"LogLevelMax": "info"}}))["files"] == []
+
+
+def test_someone_elses_document_is_skipped_with_a_warning(node):
+    report = node.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a"}}, mirror("m.example"))
+    assert [warning["message"] for warning in report["warnings"]] == ["skipped a Namespace, which nodesmith does not read"]

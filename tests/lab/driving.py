@@ -1,0 +1,101 @@
+"""Uses nodesmith on a lab node as an operator would: from a root shell, or through the DaemonSet."""
+
+import json
+import time
+
+import yaml
+
+from documents import PROJECT, text_of
+
+KUBELET_CONFIG = "/var/lib/kubelet/config.yaml"
+KUBELET = (
+    "/usr/bin/kubelet $KUBELET_KUBEADM_ARGS --kubeconfig=/etc/kubernetes/kubelet.conf --config=" + KUBELET_CONFIG
+)
+
+
+def managed_files(node):
+    """All that a change might touch, and where it might leave spare files."""
+    places = "/etc/containerd /etc/systemd/system /etc/lab /var/lib/kubelet/config.yaml /var/lib/kubelet/.nodesmith*"
+    ours = "-not -name nodesmith-guard-boot.service -not -name basic.target.wants"
+    listing = f"find {places} {ours} -printf '%p %y %m %U:%G %l\\n' -type f -exec sha256sum {{}} + | sort"
+    return node.run(listing, check=False).stdout
+
+
+def starts(node):
+    """Changes whenever containerd or the kubelet restarts."""
+    return node.run("systemctl show --value --property=InvocationID containerd kubelet").stdout.split()
+
+
+def reloads(node):
+    return node.run("journalctl --output=cat _PID=1").stdout.count("Reloading")
+
+
+def assert_healthy(node):
+    node.wait_ready(120)
+    assert node.run("systemctl is-active containerd kubelet").stdout.split() == ["active", "active"]
+    plugins = [line.split() for line in node.run("ctr plugins list").stdout.splitlines()]
+    assert [line[-1] for line in plugins if line[:2] == ["io.containerd.grpc.v1", "cri"]] == ["ok"]
+
+
+class Shell:
+    def __init__(self, node):
+        self.node = node
+
+    def run(self, command, *documents, flags="", prefix="", expect=0):
+        """The JSON report."""
+        if documents:
+            flags += " -f -"
+        if command in ("apply", "remove", "rollback"):
+            flags += " --settle 5s"
+        line = f"{prefix} nodesmith {command} --host -o json {flags}; exit $?"
+        result = self.node.run(line, input=text_of(documents), check=False, timeout=600)
+        assert result.returncode == expect, result.stderr
+        return json.loads(result.stdout) if result.stdout else None
+
+    def wait_for_undo(self, lab):
+        """Returns the attempt, as the history has it."""
+        return lab.wait_for("the undo", lambda: self._settled_failure(), 300)
+
+    def _settled_failure(self):
+        status = self.run("status")
+        return not status["unfinished"] and status["lastFailure"]
+
+
+class DaemonSet:
+    """deploy/daemonset.yaml, as it is apart from further flags."""
+
+    def __init__(self, lab):
+        self.lab = lab
+
+    def kubectl(self, *words, **options):
+        return self.lab.kubectl("--namespace=nodesmith", *words, **options)
+
+    def install(self, *documents, flags=()):
+        namespace, daemon_set = yaml.safe_load_all((PROJECT / "deploy/daemonset.yaml").read_text())
+        daemon_set["spec"]["template"]["spec"]["containers"][0]["args"] += flags
+        self.lab.apply(namespace)
+        self.edit(*documents)
+        self.lab.apply(daemon_set)
+
+    def edit(self, *documents):
+        metadata = {"name": "nodesmith", "namespace": "nodesmith"}
+        data = {"documents.yaml": text_of(documents)}
+        self.lab.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
+        # The kubelet refreshes a volume about once a minute, and at once when its pod changes.
+        self.kubectl("annotate", "pods", "--all", "--overwrite", f"edited={time.time()}")
+
+    def wait_ready(self):
+        self.kubectl("rollout", "status", "daemonset/nodesmith", "--timeout=280s")
+
+    def is_ready(self):
+        return self.lab.get("--namespace=nodesmith", "daemonset/nodesmith")["status"]["numberReady"] > 0
+
+    def log(self):
+        return self.kubectl("logs", "daemonset/nodesmith").stdout
+
+    def wait_for_log(self, text, count=1):
+        self.lab.wait_for(f"{text!r} in the agent's log", lambda: self.log().count(text) >= count, 300)
+
+    def uninstall(self):
+        self.kubectl("delete", "daemonset/nodesmith", "secret/nodesmith", "--ignore-not-found")
+        self.kubectl("wait", "--for=delete", "pods", "--all", "--timeout=280s")
