@@ -1,5 +1,4 @@
 import pytest
-
 from folder_node import FolderNode
 
 

@@ -5,9 +5,9 @@ import shutil
 import subprocess
 
 import pytest
+from folder_node import CONFIG, KUBELET_CONFIG, PLAIN_CONFIG, PROGRAMS, eventually, fault, nodesmith, reasons
 
 from documents import KUBELET_HEADER, cct, kct, mirror, profile, text_of
-from folder_node import CONFIG, KUBELET_CONFIG, PLAIN_CONFIG, PROGRAMS, eventually, fault, nodesmith, reasons
 
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 

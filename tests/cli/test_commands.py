@@ -4,9 +4,9 @@ import json
 import subprocess
 
 import pytest
-
-from documents import EXAMPLES, KUBELET_HEADER, PROJECT, cct, kct, mirror, profile, secret
 from folder_node import CONFIG, KUBELET_CONFIG, PLAIN_CONFIG, PROGRAMS, nodesmith
+
+from documents import EXAMPLES, KUBELET_HEADER, PROJECT, cct, kct, profile, secret
 
 SANDBOX = cct(main={"sandboxImage": "new.example/pause:2"})
 
@@ -48,7 +48,9 @@ def test_plan_writes_nothing_and_can_exit_with_3(node):
 def test_the_diff_is_coloured_only_on_request_or_on_a_terminal(node):
     node.write(CONFIG, PLAIN_CONFIG)
     assert "\x1b" not in node.text("plan", SANDBOX).stdout
-    assert '\x1b[32m+  sandbox_image = "new.example/pause:2"  # pinned' in node.text("plan --color always", SANDBOX).stdout
+    assert (
+        '\x1b[32m+  sandbox_image = "new.example/pause:2"  # pinned' in node.text("plan --color always", SANDBOX).stdout
+    )
 
 
 @pytest.mark.parametrize("ending", ["", "\n"])
@@ -111,7 +113,9 @@ def test_the_manual_has_the_tables_that_explain_prints(topic):
 
 
 def test_the_guard_needs_no_library_and_neither_program_has_fault_injection():
-    headers = subprocess.run(["readelf", "--segments", PROGRAMS / "nodesmith-guard"], capture_output=True, text=True).stdout
+    headers = subprocess.run(
+        ["readelf", "--segments", PROGRAMS / "nodesmith-guard"], capture_output=True, text=True
+    ).stdout
     assert "LOAD" in headers
     assert "INTERP" not in headers
     for program in ("nodesmith", "nodesmith-guard"):

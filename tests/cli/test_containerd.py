@@ -3,9 +3,9 @@
 import tomllib
 
 import pytest
+from folder_node import CONFIG, KUBELET_CONFIG, PLAIN_CONFIG, reasons
 
 from documents import CRI, KUBELET_HEADER, OUTSIDE, cct, mirror, outside
-from folder_node import CONFIG, KUBELET_CONFIG, PLAIN_CONFIG, reasons
 
 IMAGE = "new.example/pause:2"
 V2 = "io.containerd.grpc.v1.cri"
@@ -172,7 +172,11 @@ def test_moving_the_data_folder_needs_a_drain(node):
 
 @pytest.mark.parametrize(
     ("name", "path"),
-    [("k3s", "/var/lib/rancher/k3s/agent/etc/x"), ("RKE2", "/var/lib/rancher/rke2/agent/x"), ("k0s", "/etc/k0s/containerd.toml")],
+    [
+        ("k3s", "/var/lib/rancher/k3s/agent/etc/x"),
+        ("RKE2", "/var/lib/rancher/rke2/agent/x"),
+        ("k0s", "/etc/k0s/containerd.toml"),
+    ],
 )
 def test_a_distribution_that_rewrites_the_config_is_refused_by_name(node, name, path):
     node.write(path, "")

@@ -7,9 +7,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from folder_node import CONFIG, KUBELET_CONFIG, LEDGER, PLAIN_CONFIG, STATE, FolderNode, fault, nodesmith, reasons
 
 from documents import KUBELET_HEADER, cct, kct
-from folder_node import CONFIG, KUBELET_CONFIG, LEDGER, PLAIN_CONFIG, STATE, FolderNode, fault, nodesmith, reasons
 
 SEED = 20
 SHARE_OF_RECOVERIES_INTERRUPTED = 0.3
@@ -26,7 +26,11 @@ def revision(number, registry, **kubelet):
 OLD = revision(1, "old.example")
 # It replaces files, splices one, deletes one with its folder, and creates files, folders and a link.
 NEW = revision(2, "new.example", service={"execStart": "/usr/bin/kubelet"})
-CHANGES = {"the first apply": ((), "apply", NEW), "a later apply": (OLD, "apply", NEW), "a removal": (NEW, "remove --all", ())}
+CHANGES = {
+    "the first apply": ((), "apply", NEW),
+    "a later apply": (OLD, "apply", NEW),
+    "a removal": (NEW, "remove --all", ()),
+}
 
 
 def meaning(node):

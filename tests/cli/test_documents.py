@@ -4,9 +4,9 @@ import json
 
 import pytest
 import yaml
+from folder_node import nodesmith
 
 from documents import EXAMPLES, KUBELET_HEADER, cct, kct, mirror, profile, text_of
-from folder_node import nodesmith
 
 HEAD = "apiVersion: bke.bocloud.com/v1beta1\nkind: ContainerdConfig\nmetadata: {name: c}\n"
 
@@ -38,7 +38,7 @@ INVALID = [
     (kct(service={"execStart": "/usr/bin/kubelet \\"}), ["InvalidValue", "backslash"]),
     (kct(kubeletService={"serviceName": "../kubelet"}), ["InvalidValue", "unit"]),
     (profile(kubeletConfigRef={"name": "gone"}), ["ReferenceNotFound", "bke-system/gone"]),
-    (profile(drift="Repare"), ["InvalidValue", '"Repair"?']),
+    (profile(drift="Repiar"), ["InvalidValue", "Report, Repair"]),
 ]
 
 
@@ -88,4 +88,6 @@ def test_field_names_match_in_any_letter_case(node):
 
 def test_someone_elses_document_is_skipped_with_a_warning(node):
     report = node.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a"}}, mirror("m.example"))
-    assert [warning["message"] for warning in report["warnings"]] == ["skipped a Namespace, which nodesmith does not read"]
+    assert [warning["message"] for warning in report["warnings"]] == [
+        "skipped a Namespace, which nodesmith does not read"
+    ]

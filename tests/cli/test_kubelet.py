@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 import yaml
+from folder_node import KUBELET_CONFIG, UNITS, reasons
 
 from documents import KUBELET_HEADER, cct, kct, outside, profile
-from folder_node import KUBELET_CONFIG, UNITS, reasons
 
 VENDOR = "/usr/lib/systemd/system/kubelet.service"
 DROP_IN = """\
@@ -176,7 +176,13 @@ def stand_in_tools(node):
 
 
 def test_systemd_accepts_units_with_every_field(node):
-    limits = {"restart": "always", "restartSec": 10, "startLimitInterval": 30, "startLimitBurst": 3, "killMode": "process"}
+    limits = {
+        "restart": "always",
+        "restartSec": 10,
+        "startLimitInterval": 30,
+        "startLimitBurst": 3,
+        "killMode": "process",
+    }
     output = {"standardOutput": "syslog", "standardError": "journal", "syslogIdentifier": "it"}
     kubelet = {
         "unit": {

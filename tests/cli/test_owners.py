@@ -5,9 +5,9 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from folder_node import CONFIG, KUBELET_CONFIG, LEDGER, PLAIN_CONFIG, STATE, UNITS, eventually, reasons
 
 from documents import CRI, KUBELET_HEADER, OUTSIDE, cct, kct, mirror, outside, profile
-from folder_node import CONFIG, KUBELET_CONFIG, LEDGER, PLAIN_CONFIG, STATE, UNITS, eventually, reasons
 
 HUB = "/etc/containerd/certs.d/docker.io/hosts.toml"
 
@@ -95,7 +95,9 @@ def test_removal_spares_someone_elses_drop_in_and_the_vendors_unit(node):
     node.write("/usr/lib/systemd/system/containerd.service", "[Service]\nExecStart=/usr/bin/containerd\n")
     node.apply(cct(service={"restartSec": "3s"}))
     node.write(f"{UNITS}/containerd.service.d/proxy.conf", "[Service]\nEnvironment=A=b\n")
-    theirs = {name: entry for name, entry in node.snapshot(times=True).items() if name.endswith((".service", "proxy.conf"))}
+    theirs = {
+        name: entry for name, entry in node.snapshot(times=True).items() if name.endswith((".service", "proxy.conf"))
+    }
     assert node.run("remove --all")["restarts"] == ["containerd.service"]
     assert [path.name for path in node.path(f"{UNITS}/containerd.service.d").iterdir()] == ["proxy.conf"]
     assert theirs.items() <= node.snapshot(times=True).items()
@@ -109,7 +111,10 @@ def test_removal_keeps_and_reports_what_someone_else_changed(node):
     node.edit(CONFIG, '"ours"', '"theirs"')
     node.edit(CONFIG, "downloads = 3", "downloads = 8")
     report = node.run("remove --all")
-    assert sorted((one["reason"], one["place"]) for one in report["warnings"]) == [("LeftInPlace", CONFIG), ("LeftInPlace", "/etc/motd")]
+    assert sorted((one["reason"], one["place"]) for one in report["warnings"]) == [
+        ("LeftInPlace", CONFIG),
+        ("LeftInPlace", "/etc/motd"),
+    ]
     assert node.read("/etc/motd") == "theirs"
     assert node.read(CONFIG) == PLAIN_CONFIG.replace("'old.example/pause:1'", '"theirs"').replace("= 3", "= 8")
 
@@ -127,7 +132,9 @@ def place_of(name):
         return KUBELET_CONFIG, kct(raw=KUBELET_HEADER)
     if name.startswith("unit-"):
         path = f"{UNITS}/containerd.service.d/10-override.conf" if "dropin" in name else f"{UNITS}/kubelet.service"
-        return path, cct(service={"restart": "always"}) if "dropin" in name else kct(service={"execStart": "/bin/kubelet"})
+        return path, cct(service={"restart": "always"}) if "dropin" in name else kct(
+            service={"execStart": "/bin/kubelet"}
+        )
     return "/etc/motd", motd("ours", permissions="0644", owner="0:0")
 
 

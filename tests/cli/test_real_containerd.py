@@ -5,9 +5,9 @@ import subprocess
 import tomllib
 
 import pytest
+from folder_node import CONFIG, PLAIN_CONFIG
 
 from documents import CRI, cct
-from folder_node import CONFIG, PLAIN_CONFIG
 from nodelab import LabError, programs
 
 V1 = '[plugins.cri]\n  sandbox_image = "old"\n'

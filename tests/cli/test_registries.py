@@ -4,13 +4,15 @@ import base64
 import json
 
 import pytest
+from folder_node import CONFIG, PLAIN_CONFIG
 
 from documents import CRI, cct, mirror, outside, secret
-from folder_node import CONFIG, PLAIN_CONFIG
 
 CERTS = "/etc/containerd/certs.d"
 HUB = f"{CERTS}/docker.io/hosts.toml"
-INLINE = f'{PLAIN_CONFIG}\n[{CRI}.registry.mirrors."k8s.gcr.io"]\n  endpoint = ["https://z.example", "https://a.example"]\n'
+INLINE = (
+    f'{PLAIN_CONFIG}\n[{CRI}.registry.mirrors."k8s.gcr.io"]\n  endpoint = ["https://z.example", "https://a.example"]\n'
+)
 
 
 def registry_table(node):

@@ -30,7 +30,8 @@ struct Injector {
 
   std::string match = setting("FAULT_MATCH");
   long left = std::strtol(setting("FAULT_AT").c_str(), nullptr, 10);
-  long log = syscall(SYS_openat, AT_FDCWD, setting("FAULT_LOG").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+  long log =
+      syscall(SYS_openat, AT_FDCWD, setting("FAULT_LOG").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
   pid_t process = getpid();  // The commands that it runs are left alone.
 };
 
@@ -62,7 +63,7 @@ Returned intercept(const char* call, const char* name, Arguments... arguments) {
 
 /// Pipes, sockets and the standard streams are no part of a node's file system.
 bool is_file(int fd) {
-  struct stat status {};
+  struct stat status{};
   return fd > STDERR_FILENO && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
 }
 
@@ -89,7 +90,9 @@ ssize_t write(int fd, const void* bytes, size_t size) {
   return is_file(fd) ? intercept<ssize_t>("write", "", fd, bytes, size) : forward<ssize_t>("write", fd, bytes, size);
 }
 
-int fstatat(int folder, const char* name, struct stat* status, int flags) { return intercept("fstatat", name, folder, name, status, flags); }
+int fstatat(int folder, const char* name, struct stat* status, int flags) {
+  return intercept("fstatat", name, folder, name, status, flags);
+}
 int fsync(int fd) { return intercept("fsync", "", fd); }
 int fchmod(int fd, mode_t mode) { return intercept("fchmod", "", fd, mode); }
 int fchown(int fd, uid_t uid, gid_t gid) { return intercept("fchown", "", fd, uid, gid); }
@@ -97,7 +100,9 @@ int flock(int fd, int operation) { return intercept("flock", "", fd, operation);
 ssize_t flistxattr(int fd, char* names, size_t size) { return intercept<ssize_t>("flistxattr", "", fd, names, size); }
 int mkdirat(int folder, const char* name, mode_t mode) { return intercept("mkdirat", name, folder, name, mode); }
 int unlinkat(int folder, const char* name, int flags) { return intercept("unlinkat", name, folder, name, flags); }
-int symlinkat(const char* target, int folder, const char* name) { return intercept("symlinkat", name, target, folder, name); }
+int symlinkat(const char* target, int folder, const char* name) {
+  return intercept("symlinkat", name, target, folder, name);
+}
 
 int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) {
   return intercept("linkat", to, from_folder, from, to_folder, to, flags);

@@ -51,8 +51,14 @@ def shell(node: Node, programs: None) -> Iterator[Shell]:
     yield Shell(node)
     Shell(node).run("remove", flags="--all --force")
     assert managed_files(node) == before
-    assert node.run("find /etc /opt /run /var/lib -xdev -iname '*nodesmith*' -not -path '*/containerd/*' "
-                    "-not -path '/var/lib/kubelet/pods/*'", check=False).stdout == ""
+    assert (
+        node.run(
+            "find /etc /opt /run /var/lib -xdev -iname '*nodesmith*' -not -path '*/containerd/*' "
+            "-not -path '/var/lib/kubelet/pods/*'",
+            check=False,
+        ).stdout
+        == ""
+    )
 
 
 @pytest.fixture

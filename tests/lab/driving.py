@@ -8,9 +8,7 @@ import yaml
 from documents import PROJECT, text_of
 
 KUBELET_CONFIG = "/var/lib/kubelet/config.yaml"
-KUBELET = (
-    "/usr/bin/kubelet $KUBELET_KUBEADM_ARGS --kubeconfig=/etc/kubernetes/kubelet.conf --config=" + KUBELET_CONFIG
-)
+KUBELET = "/usr/bin/kubelet $KUBELET_KUBEADM_ARGS --kubeconfig=/etc/kubernetes/kubelet.conf --config=" + KUBELET_CONFIG
 
 
 def managed_files(node):

@@ -80,7 +80,9 @@ def test_a_pod_is_pulled_through_a_mirror_and_a_new_mirror_restarts_nothing(lab,
                 cct(registry={"configs": {"images.example.com": {**host, "fallback": False}}}),
             )
 
-        logins = [secret(name, username=one.username, password=one.password) for name, one in (("a", registry), ("b", other))]
+        logins = [
+            secret(name, username=one.username, password=one.password) for name, one in (("a", registry), ("b", other))
+        ]
         lab.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "nodesmith"}})
         daemon_set.kubectl("create", "secret", "generic", "nodesmith", f"--from-literal=logins.yaml={text_of(logins)}")
         daemon_set.install(*documents(registry, "a"))

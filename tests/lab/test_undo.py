@@ -82,7 +82,10 @@ def test_a_change_that_breaks_the_node_is_undone(shell, as_it_was, breakage):
 
 def test_a_kubelet_that_runs_but_cannot_reach_the_api_server_is_undone(node, shell, as_it_was):
     # Nothing listens on that port of the lab's own control plane.
-    astray = {"path": "/etc/lab/kubelet.conf", "content": node.read("/etc/kubernetes/kubelet.conf").replace(":443", ":444")}
+    astray = {
+        "path": "/etc/lab/kubelet.conf",
+        "content": node.read("/etc/kubernetes/kubelet.conf").replace(":443", ":444"),
+    }
     document = kct(files=[astray], service={"execStart": f"{KUBELET} --kubeconfig={astray['path']}"})
     report = shell.run("apply", document, flags="--step-timeout 45s", expect=1)
     assert (report["outcome"], report["errors"][0]["reason"]) == ("Undone", "KubeletDisconnected")
@@ -109,10 +112,14 @@ def test_a_full_disk_changes_nothing(node, shell, as_it_was, room):
 
 
 @pytest.mark.parametrize(("signal", "reason"), [("KILL", "Interrupted"), ("STOP", "DeadlineExceeded")])
-def test_the_guard_undoes_a_fatal_flag_for_an_agent_that_dies_or_hangs(lab, node, shell, daemon_set, as_it_was, signal, reason):
+def test_the_guard_undoes_a_fatal_flag_for_an_agent_that_dies_or_hangs(
+    lab, node, shell, daemon_set, as_it_was, signal, reason
+):
     # The unit itself strikes the agent, so that it happens right after the restart and never earlier.
     strike = {"ExecStartPost": f"-/usr/bin/pkill -{signal} --full '^/usr/bin/nodesmith agent'"}
-    daemon_set.install(kct(service={"execStart": FATAL, "customExtra": strike}), flags=["--force", "--step-timeout=30s"])
+    daemon_set.install(
+        kct(service={"execStart": FATAL, "customExtra": strike}), flags=["--force", "--step-timeout=30s"]
+    )
 
     failure = shell.wait_for_undo(lab)
     assert (failure["outcome"], failure["error"]["reason"]) == ("Undone", reason)
