@@ -120,7 +120,7 @@ class Agent {
   /// Says each thing once, however many passes find it.
   void tell(Report report) {
     const bool acted = report.ending != Ending::Unchanged && report.ending != Ending::Refused;
-    const bool news = acted || report.errors != last_errors_ || !std::exchange(has_told_, true);
+    const bool news = !std::exchange(has_told_, true) || acted || report.errors != last_errors_;
     last_errors_ = report.errors;
     const Problems told = std::exchange(told_warnings_, report.warnings);
     std::erase_if(report.warnings,

@@ -169,6 +169,12 @@ Status carry_out(const Node& node, const Request& request, Planning& planning, c
   return next == ledger ? Status() : write_ledger(node.root, next);
 }
 
+Status leave_node(const Node& node, const Strings& parents) {
+  // If the commit could not tidy up, its log is all that tells where its spare files are.
+  TRY(recover(undo_context(node)));
+  return remove_own_files(node.root, parents);
+}
+
 Result<Report> change_node(const Node& node, const Request& request, const std::function<void(const Plan&)>& on_plan) {
   Planning planning(node, request);
   // The lock is the ledger's folder, and a request that comes to nothing must not leave even that.
@@ -186,8 +192,8 @@ Result<Report> change_node(const Node& node, const Request& request, const std::
   if (on_plan) on_plan(report.plan);
   TRY(carry_out(node, request, planning, ledger, report));
   if (request.all && report.errors.empty()) {
-    if (const Status gone = remove_own_files(node.root, report.plan.ledger.folders); !gone)
-      report.errors.push_back({gone.error(), "remove nodesmith's files"});
+    const Status gone = leave_node(node, report.plan.ledger.folders);
+    if (!gone) report.errors.push_back({gone.error(), "remove nodesmith's files"});
   }
   return report;
 }

@@ -32,6 +32,12 @@ bool holds_credentials(const TomlKey& key) {
          (is_among("auth", key) || is_among("auths", key) || lower(key.back()) == "authorization");
 }
 
+/// containerd 2 renames the plugins of a version 1 file, and then skips the step that moves CRI's keys to their new
+/// ones.
+bool ignores_cri_settings(const ContainerdSetup& setup, const Facts& facts) {
+  return setup.version() == 1 && facts.containerd_version >= Version{2, 0};
+}
+
 /// Without `version = 2` containerd 1.x ignores such tables, and 2.x may take either them or ours.
 Status refuse_mixed_spelling(const ConfigPart& main) {
   for (const auto& plugin : main.file.members({"plugins"})) {
@@ -60,8 +66,9 @@ Result<ConfigDraft> ConfigDraft::open(const Workbench& bench, const MainSpec& ma
   if (replace && raw_version) {
     setup = TRY(load_containerd(bench.facts, main.raw_toml));
   } else if (replace || !setup.exists) {
+    const bool keeps_version = setup.exists && !ignores_cri_settings(setup, bench.facts);
     const int version =
-        setup.exists ? setup.version() : raw_version.value_or(config_version_for(bench.facts.containerd_version));
+        keeps_version ? setup.version() : raw_version.value_or(config_version_for(bench.facts.containerd_version));
     setup = TRY(load_containerd(bench.facts, TRY(from_template(version, setup, bench.facts))));
   }
   if (raw_version.value_or(setup.version()) != setup.version()) {
@@ -124,6 +131,11 @@ Status ConfigDraft::set_in(ConfigPart& part, const TomlKey& key, const std::opti
 
 Status ConfigDraft::require_cri() const {
   const auto file = setup_.cri_disabled_by();
+  if (!file && ignores_cri_settings(setup_, bench_->facts)) {
+    return fail(Reason::ConfigVersionMismatch, setup_.path,
+                "it is a version 1 file, whose CRI settings containerd 2 ignores",
+                "convert it to a later version, or use main.mode: Replace");
+  }
   if (!file) return {};
   return fail(Reason::CriDisabled, *file, "its disabled_plugins turns CRI off, so CRI settings would have no effect",
               "set disabled_plugins = [] in main.rawTOML, or use main.mode: Replace");

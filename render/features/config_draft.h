@@ -20,7 +20,7 @@ class ConfigDraft {
   /// The config with all that was set so far.
   [[nodiscard]] const ContainerdSetup& setup() const { return setup_; }
 
-  /// Refuses if CRI is off.
+  /// Refuses if CRI settings would have no effect.
   Status require_cri() const;
 
   /// Declares what was set.

@@ -109,7 +109,7 @@ def test_each_example_applies(node, example):
 @pytest.mark.parametrize("topic", ["NodeProfile", "KubeletConfig", "ContainerdConfig", "reasons"])
 def test_the_manual_has_the_tables_that_explain_prints(topic):
     page = PROJECT / "docs" / ("reasons.md" if topic == "reasons" else "fields.md")
-    assert nodesmith("explain", topic).stdout in page.read_text(), f"paste in `nodesmith explain {topic}`"
+    assert nodesmith("explain", topic).stdout in page.read_text(), "run tools/reference.sh"
 
 
 def test_the_guard_needs_no_library_and_neither_program_has_fault_injection():

@@ -1,4 +1,4 @@
-"""A change is cut off, or meets an error, at each of its file system calls. The node must end wholly old or wholly new."""
+"""A change is cut off, or meets an error, at each of its file system calls."""
 
 import json
 import random

@@ -15,7 +15,7 @@ V3 = "version = 3\n[plugins.'io.containerd.cri.v1.images']\n  max_concurrent_dow
 IMAGE = "new.example/pause:2"
 
 
-def dump(series, path):
+def dump(series, path, strict=True):
     try:
         program = programs.containerd(series) / "containerd"
     except LabError as error:
@@ -23,7 +23,7 @@ def dump(series, path):
             raise
         pytest.skip(f"containerd {series} cannot be fetched: {str(error).splitlines()[0]}")
     result = subprocess.run([program, "--config", path, "config", "dump"], capture_output=True, text=True, check=True)
-    assert "Ignoring unknown key" not in result.stderr
+    assert not strict or "Ignoring unknown key" not in result.stderr
     return tomllib.loads(result.stdout)
 
 
@@ -47,7 +47,12 @@ def test_containerd_reports_our_values(node, series, start, mode):
     main = {"mode": mode, "sandboxImage": IMAGE, "root": '/da"ta', "state": "/run/x", "metricsAddress": "[::1]:1338"}
     host = {"host": "m.example", "auth": {"identityToken": 't"\\é'}}
     document = cct(main={**main, "rawTOML": "oom_score = -7"}, registry={"configs": {"docker.io": host}})
-    node.apply(document, flags=["--containerd-version", "2.1" if series == "2" else series])
+    flags = ["--containerd-version", "2.1" if series == "2" else series]
+    if (series, start, mode) == ("2", V1, "Merge"):
+        assert images_of(dump(series, node.path(CONFIG), strict=False))[0] != "old"
+        assert "containerd 2 ignores" in node.refusal(document, flags=flags)
+        return
+    node.apply(document, flags=flags)
 
     config = dump(series, node.path(CONFIG))
     image, registry = images_of(config)
