@@ -54,7 +54,7 @@
   X(GuardUnavailable, 1, "nodesmith-guard cannot be found, installed or started.") \
   X(IoError, 1, "A system call failed.") \
   X(DiskFull, 1, "A write failed for lack of space.") \
-  X(ChangedMeanwhile, 1, "Someone else changed a file between the plan and the write.") \
+  X(ChangedMeanwhile, 1, "Someone else is writing a file, or changed it between the plan and the write.") \
   X(ScriptFailed, 1, "A script is missing, exited with an error or timed out.") \
   X(SystemdError, 1, "The node's systemd cannot be reached or refused a request.") \
   X(RestartFailed, 1, "A unit did not start.") \

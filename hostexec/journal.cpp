@@ -42,9 +42,16 @@ void write_to_journal(const std::string& socket, int priority, std::string_view 
 }
 
 Strings journal_excerpt(const std::string& unit, WallTime since) {
-  const Strings query = {
-      "journalctl", "--quiet", "--no-pager", "--output=cat",
-      "--lines=20", "--unit",  unit,         cat("--since=@", std::chrono::system_clock::to_time_t(since))};
+  // The last words of a program that has just died may not be stored yet.
+  std::ignore = run_command({{"journalctl", "--sync"}, 5s}, Place::Node);
+  // Beside --since, --lines would give the first lines and not the last.
+  const Strings query = {"journalctl",
+                         "--quiet",
+                         "--no-pager",
+                         "--output=cat",
+                         "--unit",
+                         unit,
+                         cat("--since=@", std::chrono::system_clock::to_time_t(since))};
   return output_excerpt(run_command({.arguments = query, .timeout = 10s, .chatty = true}, Place::Node).output);
 }
 

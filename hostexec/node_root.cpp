@@ -2,13 +2,16 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <csignal>
 #include <cstring>
 
 namespace nodesmith {
@@ -133,6 +136,17 @@ Result<Fd> NodeRoot::open_folder(std::string_view folder) const {
 }
 
 Result<std::string> NodeRoot::outside(std::string_view path) const { return path_ + TRY(follow(path)); }
+
+bool NodeRoot::is_being_written(std::string_view path) const {
+  const auto walked = walk(folder_of(path));
+  if (!walked) return false;
+  const Fd file(openat(walked->folder.get(), name_of(path).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  struct statfs system{};
+  // NFS refuses leases for reasons of its own.
+  if (!file || fstatfs(file.get(), &system) != 0 || system.f_type == NFS_SUPER_MAGIC) return false;
+  // The kernel grants a read lease only if there is no writer. One who comes meanwhile sends a signal that is ignored.
+  return fcntl(file.get(), F_SETSIG, SIGURG) == 0 && fcntl(file.get(), F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+}
 
 Result<NodeRoot::Space> NodeRoot::space_at(std::string_view folder) const {
   const Walked walked = TRY(walk(folder));

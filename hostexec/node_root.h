@@ -30,6 +30,8 @@ class NodeRoot final : public NodeFiles {
   Result<Fd> open_folder(std::string_view folder) const;
   /// How this process names what `path` leads to, for calls that take no descriptor.
   Result<std::string> outside(std::string_view path) const;
+  /// Whether some process has the file open for writing. False where that cannot be told.
+  [[nodiscard]] bool is_being_written(std::string_view path) const;
   /// Of the file system that `folder` is on, or would be on.
   Result<Space> space_at(std::string_view folder) const;
 

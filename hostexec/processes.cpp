@@ -34,6 +34,10 @@ std::vector<Process> all_processes(const NodeFiles& system) {
   return processes;
 }
 
+std::string boot_id_of(const NodeFiles& system) {
+  return cat(trim(system.read("/proc/sys/kernel/random/boot_id").value_or(std::nullopt).value_or("")));
+}
+
 Strings command_line_of(const NodeFiles& system, pid_t pid) {
   Strings words = split(about_process(system, pid, "cmdline"), '\0');
   if (words.back().empty()) words.pop_back();

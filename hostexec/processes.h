@@ -23,6 +23,9 @@ struct Process {
 std::optional<Process> find_process(const NodeFiles& system, pid_t pid);
 std::vector<Process> all_processes(const NodeFiles& system);
 
+/// Empty if there is no /proc, as in a folder.
+std::string boot_id_of(const NodeFiles& system);
+
 Strings command_line_of(const NodeFiles& system, pid_t pid);
 
 /// The service of the node's own systemd that the process belongs to. Empty for one in a container or a user's session.

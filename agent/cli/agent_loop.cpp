@@ -21,6 +21,14 @@ namespace fs = std::filesystem;
 
 constexpr Duration first_backoff = 2s;
 constexpr Duration longest_backoff = 5min;
+constexpr int most_times_applied = 3;
+
+bool are_applied(const std::vector<Owner>& owners, const Ledger& ledger) {
+  return std::ranges::all_of(owners, [&](const Owner& owner) {
+    const auto record = ledger.owners.find(owner.name);
+    return record != ledger.owners.end() && record->second.revision == owner.revision;
+  });
+}
 
 class Agent {
  public:
@@ -65,19 +73,25 @@ class Agent {
   Moment pass() {
     auto input = load_input(arguments_->paths);
     const std::string digest = input ? input_digest(input->owners) : "";
-    if (digest != std::exchange(digest_, digest)) end_backoff();
+    if (digest != std::exchange(digest_, digest)) {
+      end_backoff();
+      times_applied_ = 0;
+    }
     if (!input) {
-      tell(Report::refusal(input.error()));
-      set_ready(false);
+      Report report = Report::refusal(input.error());
+      look_at_node({}, report);
+      tell(report);
       return now() + arguments_->resync;
     }
 
     Request request = arguments_->request;
     request.owners = std::move(input->owners);
     request.following = true;
+    // While new documents are being applied, the old ones' readiness no longer holds.
+    if (!are_applied(request.owners, read_ledger(node_->root).value_or(Ledger()))) set_ready(false);
     request.timing.lock = 0s;
     const bool due = now() >= retry_at_;
-    Report report = due ? make_change(*node_, request) : Report{.ending = Ending::Refused, .errors = last_errors_};
+    Report report = due ? change(request) : Report{.ending = Ending::Refused, .errors = last_errors_};
     if (due) last_warnings_ = report.warnings;
     report.warnings = input->warnings;
     add_problems(report.warnings, last_warnings_);
@@ -95,6 +109,19 @@ class Agent {
     return retry_at_;
   }
 
+  /// Another agent with other documents for the same owners would take turns with this one for ever.
+  Report change(const Request& request) {
+    const bool applied = are_applied(request.owners, read_ledger(node_->root).value_or(Ledger()));
+    if (!applied && times_applied_ >= most_times_applied) {
+      return Report::refusal({Reason::OwnerConflict, "",
+                              "something else keeps applying other revisions of these owners",
+                              "see that no node matches two DaemonSets with documents of the same name"});
+    }
+    Report report = make_change(*node_, request);
+    if (!applied && report.ending == Ending::Applied) ++times_applied_;
+    return report;
+  }
+
   void end_backoff() {
     retry_at_ = {};
     backoff_ = first_backoff;
@@ -110,11 +137,13 @@ class Agent {
       });
     }
     for (const auto& drift : standing->drift) add_problems(report.warnings, {drift.problem});
-    const auto is_applied = [&](const Owner& owner) {
-      const auto record = standing->ledger.owners.find(owner.name);
-      return record != standing->ledger.owners.end() && record->second.revision == owner.revision;
-    };
-    if (!standing->unfinished) set_ready(std::ranges::all_of(owners, is_applied));
+    for (const auto& [name, record] : standing->ledger.owners) {
+      if (owners.empty() || std::ranges::find(owners, name, &Owner::name) != owners.end()) continue;
+      report.warnings.push_back(
+          {Reason::LeftInPlace, name, "it is applied to this node, but is not among this agent's documents"});
+    }
+    const bool ready = !owners.empty() && are_applied(owners, standing->ledger);
+    if (!ready || !standing->unfinished) set_ready(ready);
   }
 
   /// Says each thing once, however many passes find it.
@@ -142,6 +171,7 @@ class Agent {
   const Arguments* arguments_;
   Watcher watcher_;
   std::string digest_;
+  int times_applied_ = 0;
   Moment retry_at_;
   Duration backoff_ = first_backoff;
   bool has_told_ = false;

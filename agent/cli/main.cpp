@@ -63,7 +63,9 @@ Result<int> change(const Arguments& arguments) {
 }
 
 Result<int> status(const Arguments& arguments) {
-  const Standing standing = TRY(read_standing(TRY(open_target(arguments, false)).root));
+  const Node node = TRY(open_target(arguments, false));
+  Standing standing = TRY(read_standing(node.root));
+  TRY(add_overridden(node, standing));
   print(arguments.json ? status_json(standing) : status_text(standing));
   return arguments.exit_code && (!standing.drift.empty() || standing.unfinished) ? differences_found : 0;
 }

@@ -1,7 +1,6 @@
 #include "agent/cli/text_output.h"
 
 #include "agent/cli/diff.h"
-#include "base/secrets.h"
 #include "hostexec/log.h"
 
 namespace nodesmith {
@@ -47,8 +46,7 @@ std::string steps_text(const Plan& plan) {
   if (!plan.facts.live) return text;
   if (plan.effects.reload) text += "reload systemd\n";
   for (const auto& unit : plan.effects.restart) text += cat("restart ", unit, '\n');
-  for (const auto& check : plan.new_checks)
-    text += cat("run the health check `", mask_secrets(join(check.command, " ")), "`\n");
+  for (const auto& check : plan.new_checks) text += cat("run the health check ", check.command.front(), '\n');
   return text;
 }
 

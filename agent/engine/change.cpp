@@ -42,7 +42,7 @@ class Planning {
     for (const auto& change : plan.files) {
       if (is_among(owner.name, plan.changing) || !is_among(owner.name, change.owners)) continue;
       const auto reason =
-          repairs ? end_of_repairs(change.path, ledger)
+          repairs ? bar_to_repair(change, ledger)
                   : Problem{Reason::Drift, change.path, cat("it differs from what ", owner.name, " declares"),
                             "drift: Repair, or nodesmith apply, puts it right"};
       if (reason) (reasons ? *reasons : reasons.emplace()).push_back(*reason);
@@ -51,13 +51,12 @@ class Planning {
   }
 
   Result<Plan> follow(const Ledger& ledger) {
-    if (auto hold = hold_on(input_digest(request_->owners), ledger, TRY(node_->boot_id())))
-      return Failure(*std::move(hold));
+    if (auto hold = hold_on(input_digest(request_->owners), ledger, node_->boot_id())) return Failure(*std::move(hold));
     Request rest = *request_;
     Problems notes;
     std::erase_if(rest.owners, [&](const Owner& owner) {
       const auto record = ledger.owners.find(owner.name);
-      if (record == ledger.owners.end() || record->second.rolled_back_from != owner.revision) return false;
+      if (record == ledger.owners.end() || !is_among(owner.revision, record->second.rolled_back_from)) return false;
       notes.push_back({Reason::RevisionHeld, owner.name,
                        cat("revision ", owner.revision, " was rolled back on this node"),
                        "edit the documents, or apply them with nodesmith apply"});
@@ -121,12 +120,13 @@ Result<Lock> lock_node(const Node& node, Duration timeout) {
 
 /// Under the lock: undoes what was left unfinished, and returns the ledger.
 Result<Ledger> settle_node(const Node& node, Report& report) {
-  if (const auto undone = TRY(recover(undo_context(node))); undone && undone->fault) {
-    const Problem& cause = undone->fault->problem;
-    report.ending = undone->ending;
-    report.warnings = left_by(*undone);
+  if (const auto undone = TRY(recover(undo_context(node))); undone && undone->attempt.fault) {
+    const Problem& cause = undone->attempt.fault->problem;
+    report.ending = undone->attempt.ending;
+    report.warnings = left_by(node.root, *undone);
     report.warnings.push_back({cause.reason, cause.place,
-                               cat("the change of ", undone->time, " is now undone: ", cause.message), cause.hint});
+                               cat("the change of ", undone->attempt.time, " is now undone: ", cause.message),
+                               cause.hint});
   }
   Ledger ledger = TRY(read_ledger(node.root));
   // On a full disk this fails, and the undone log goes on telling the history.
@@ -134,10 +134,10 @@ Result<Ledger> settle_node(const Node& node, Report& report) {
   return ledger;
 }
 
-Result<Attempt> attempt_for(const Node& node, const Request& request, const Plan& plan) {
+Attempt attempt_for(const Node& node, const Request& request, const Plan& plan) {
   std::random_device random;
-  Attempt attempt{sha256(cat(random(), ' ', random())).substr(0, 8), utc_text(wall_now()), TRY(node.boot_id()),
-                  plan.action, input_digest(request.owners)};
+  Attempt attempt{sha256(cat(random(), ' ', random())).substr(0, 8), utc_text(wall_now()), node.boot_id(), plan.action,
+                  input_digest(request.owners)};
   Strings involved = plan.changing;
   for (const auto& change : plan.files) involved.insert(involved.end(), change.owners.begin(), change.owners.end());
   for (const auto& [name, revision] : plan.owners) {
@@ -147,7 +147,7 @@ Result<Attempt> attempt_for(const Node& node, const Request& request, const Plan
 }
 
 Status carry_out(const Node& node, const Request& request, Planning& planning, const Ledger& ledger, Report& report) {
-  const Attempt attempt = TRY(attempt_for(node, request, report.plan));
+  const Attempt attempt = attempt_for(node, request, report.plan);
   set_log_context(fields_of(attempt));
   for (const auto& [name, revision] : attempt.owners)
     log_step(cat(name_of(attempt.action), ' ', name, revision.empty() ? "" : ", revision ", revision));

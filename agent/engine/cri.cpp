@@ -74,7 +74,9 @@ Result<std::string_view> named_entry(const Message& message, std::uint64_t numbe
 
 Result<CriStatus> parse_cri_status(std::string_view message) {
   const Message response = TRY(decode(message));
-  CriStatus status{TRY(named_entry(TRY(decode(field(response, 1))), 1, "RuntimeReady")) == "\1"};
+  const Message conditions = TRY(decode(field(response, 1)));
+  CriStatus status{TRY(named_entry(conditions, 1, "RuntimeReady")) == "\1",
+                   TRY(named_entry(conditions, 1, "NetworkReady")) == "\1"};
   // Only containerd 2 lists its handlers, but every release puts its config among the verbose information.
   const auto config = parse_first_yaml(TRY(named_entry(response, 2, "config")), "config");
   if (!config || (*config)["containerd"]["runtimes"].is_null()) return status;
@@ -83,7 +85,7 @@ Result<CriStatus> parse_cri_status(std::string_view message) {
   return status;
 }
 
-Result<CriStatus> ask_cri(const std::string& socket) {
+Result<std::optional<CriStatus>> ask_cri(const std::string& socket) {
   constexpr std::size_t frame_header = 5;
   constexpr std::string_view verbose_request("\0\0\0\0\2\x08\1", frame_header + 2);
   for (const char* version : {"v1", "v1alpha2"}) {
@@ -95,11 +97,11 @@ Result<CriStatus> ask_cri(const std::string& socket) {
     const std::string& code = response->headers["grpc-status"];
     if (code == "12") continue;  // Unimplemented
     if (response->body.size() >= frame_header)
-      return parse_cri_status(std::string_view(response->body).substr(frame_header));
+      return TRY(parse_cri_status(std::string_view(response->body).substr(frame_header)));
     return fail(Reason::CriUnhealthy, "",
                 cat("CRI answers with error ", code, ": ", response->headers["grpc-message"]));
   }
-  return fail(Reason::CriUnhealthy, "", "it runs, but does not serve CRI");
+  return std::nullopt;
 }
 
 }  // namespace nodesmith

@@ -2,14 +2,26 @@
 
 namespace nodesmith {
 
+namespace {
+
+Outcomes with_each_command(const Owner& owner, Outcomes outcomes) {
+  for (const auto& command : owner.commands) outcomes.try_emplace(command);
+  return outcomes;
+}
+
+}  // namespace
+
 Result<Resolved> Expressions::resolve_owner(const Owner& owner, const Ledger& ledger) {
   const OnFailure policy =
       request_->on_expression_failure.value_or(owner.profile.on_expression_failure.value_or(OnFailure::Keep));
   const auto record = ledger.owners.find(owner.name);
   const bool known = record != ledger.owners.end() && record->second.revision == owner.revision;
-  const Outcomes committed =
+  Outcomes committed =
       known && (request_->following || policy == OnFailure::Keep) ? record->second.expressions : Outcomes();
-  const bool still_valid = known && request_->following && record->second.boot_id == TRY(node_->boot_id());
+  if (request_->action == Action::Rollback) committed = ledger.owners.at(owner.name).earlier.back().expressions;
+  const bool still_valid = known && request_->following && record->second.boot_id == node_->boot_id();
+  if (known && frozen_)
+    return resolve(owner, with_each_command(owner, record->second.expressions), {}, OnFailure::Keep);
 
   Outcomes outcomes;
   for (const auto& command : owner.commands) {

@@ -45,10 +45,7 @@ Result<Owner> revision_before(const std::string& name, const OwnerRecord& record
     return fail(Reason::NoEarlierRevision, name, "the ledger has no revision before this one",
                 cat("nodesmith remove ", name, " puts back what was there before nodesmith"));
   }
-  auto input = read_input({{"ledger", record.earlier.back()}});
-  if (input && input->owners.front().name == name) return std::move(input->owners.front());
-  return fail(Reason::LedgerDamaged, places::ledger, cat("the earlier revision of ", name, " cannot be read"),
-              input ? "" : input.error().text());
+  return stored_owner(name, record.earlier.back());
 }
 
 }  // namespace
@@ -57,8 +54,17 @@ Result<Intent> intent_of(const Request& request, const Ledger& ledger) {
   Intent intent{request.owners};
   if (request.action == Action::Remove) intent.withdrawn = TRY(named_owners(request, ledger));
   if (request.action == Action::Rollback) {
-    for (const auto& name : TRY(named_owners(request, ledger)))
-      intent.owners.push_back(TRY(revision_before(name, ledger.owners.at(name))));
+    const Strings names = TRY(named_owners(request, ledger));
+    const auto is_first = [&](const std::string& name) { return ledger.owners.at(name).earlier.empty(); };
+    // Before the last change, an owner that it added beside others was not there.
+    const bool whole_change = request.names.empty() && !std::ranges::all_of(names, is_first);
+    for (const auto& name : names) {
+      if (whole_change && is_first(name)) {
+        intent.withdrawn.push_back(name);
+      } else {
+        intent.owners.push_back(TRY(revision_before(name, ledger.owners.at(name))));
+      }
+    }
   }
   for (const auto& owner : intent.owners) {
     for (const auto& name : owner.supersedes) {
@@ -72,21 +78,30 @@ Result<Intent> intent_of(const Request& request, const Ledger& ledger) {
 OwnerRecord next_record(const Owner& owner, const Ledger& ledger, Action action) {
   const auto found = ledger.owners.find(owner.name);
   OwnerRecord record = found == ledger.owners.end() ? OwnerRecord() : found->second;
+  if (action != Action::Rollback) record.rolled_back_from.clear();
   if (record.revision == owner.revision) return record;
 
-  record.rolled_back_from = action == Action::Rollback ? record.revision : "";
   if (action == Action::Rollback) {
+    record.rolled_back_from.push_back(record.revision);
+    record.serial = record.earlier.back().serial;
     record.earlier.pop_back();
-  } else if (!record.revision.empty()) {
-    record.earlier.push_back(record.documents);
+  } else {
+    if (!record.revision.empty()) record.earlier.push_back({record.documents, record.serial, record.expressions});
     if (record.earlier.size() > Ledger::most_earlier_revisions) record.earlier.erase(record.earlier.begin());
+    record.serial = last_serial(ledger) + 1;
   }
   record.revision = owner.revision;
   record.documents = owner.essence;
   record.health_checks = owner.profile.health_checks;
   record.applied = utc_text(wall_now());
-  record.serial = last_serial(ledger) + 1;
   return record;
+}
+
+Result<Owner> stored_owner(const std::string& name, const RevisionRecord& revision) {
+  auto input = read_input({{"ledger", revision.documents}});
+  if (input && input->owners.front().name == name) return std::move(input->owners.front());
+  return fail(Reason::LedgerDamaged, places::ledger, cat("a revision of ", name, " cannot be read"),
+              input ? "" : input.error().text());
 }
 
 }  // namespace nodesmith

@@ -17,4 +17,6 @@ Result<Intent> intent_of(const Request& request, const Ledger& ledger);
 /// The ledger's record of `owner` once it has its revision. Expressions and scripts are the caller's to fill in.
 OwnerRecord next_record(const Owner& owner, const Ledger& ledger, Action action);
 
+Result<Owner> stored_owner(const std::string& name, const RevisionRecord& revision);
+
 }  // namespace nodesmith

@@ -23,6 +23,14 @@ Status ask_healthz(const KubeletSetup& kubelet) {
                                 : " does not answer: " + response.error().message));
 }
 
+/// Waits out a start or a stop that is under way.
+Result<UnitState> state_at_rest(const Systemd& systemd, const std::string& unit, Moment deadline) {
+  for (;; pause_for(poll_interval)) {
+    UnitState state = TRY(systemd.state(unit));
+    if (!state.busy || now() >= deadline) return state;
+  }
+}
+
 Status still_runs(const Systemd& systemd, const std::string& unit, Moment started) {
   const UnitState state = TRY(systemd.state(unit));
   if (state.running() && state.started == started) return {};
@@ -87,7 +95,7 @@ KubeletProbe::KubeletProbe(const Node& node, Facts facts, Timing timing, Problem
 
 Status KubeletProbe::note(Problems& warnings) {
   const Systemd& systemd = *node_->systemd();
-  const UnitState state = TRY(systemd.state(facts_.kubelet_unit));
+  const UnitState state = TRY(state_at_rest(systemd, facts_.kubelet_unit, now() + timing_.step));
   if (!state.loaded) return {};
   started_ = state.started;
   const KubeletSetup kubelet = TRY(load_kubelet(facts_));
@@ -128,9 +136,8 @@ Status KubeletProbe::check(bool wary, Problems& warnings) const {
 Status KubeletProbe::watch(bool wary, Problems& warnings) const {
   const Systemd& systemd = *node_->systemd();
   const Moment deadline = now() + timing_.step;
-  UnitState state = TRY(systemd.state(facts_.kubelet_unit));
-  for (; state.busy && now() < deadline; state = TRY(systemd.state(facts_.kubelet_unit))) pause_for(poll_interval);
-  if (!state.loaded) return {};
+  const UnitState state = TRY(state_at_rest(systemd, facts_.kubelet_unit, deadline));
+  if (!state.loaded) return fail(Reason::KubeletUnhealthy, facts_.kubelet_unit, "its unit is masked or gone");
   const bool restarted = state.started != started_;
   const KubeletSetup kubelet = TRY(load_kubelet(facts_));
   std::optional<Renewal> renewal;

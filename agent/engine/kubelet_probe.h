@@ -20,6 +20,8 @@ class KubeletProbe {
 
   [[nodiscard]] Duration longest() const { return timing_.step + timing_.settle + 15s; }
 
+  [[nodiscard]] bool was_up() const { return was_up_; }
+
  private:
   Status note(Problems& warnings);
   Status watch(bool wary, Problems& warnings) const;

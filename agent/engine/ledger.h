@@ -15,14 +15,18 @@
 
 namespace nodesmith {
 
-struct OwnerRecord {
-  std::string revision;
-  std::string documents;  ///< The owner's essence.
-  Strings earlier;        ///< The same of the revisions before, oldest first.
-  std::string rolled_back_from;
-  std::string applied;      ///< When the revision was.
-  std::int64_t serial = 0;  ///< Owners whose revisions came later have higher ones.
+struct RevisionRecord {
+  std::string documents;    ///< The owner's essence.
+  std::int64_t serial = 0;  ///< Revisions that came in one change share it, and later ones have higher ones.
   Outcomes expressions;
+  bool operator==(const RevisionRecord&) const = default;
+};
+
+struct OwnerRecord : RevisionRecord {
+  std::string revision;
+  std::string applied;                         ///< When the revision was.
+  std::vector<RevisionRecord> earlier;         ///< Oldest first.
+  Strings rolled_back_from;                    ///< Revisions, since the last apply.
   std::string boot_id;                         ///< In which the expressions ran.
   std::map<std::string, std::string> scripts;  ///< Those that have run: their places, by their digests.
   std::vector<HealthCheck> health_checks;

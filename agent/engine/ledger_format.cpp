@@ -21,6 +21,9 @@ void fields(Is<Effects> auto& r, auto each) { each("reload", r.reload); each("re
 void fields(Is<Outcome> auto& r, auto each) { each("succeeded", r.succeeded); each("text", r.text); }
 void fields(Is<HealthCheck> auto& r, auto each) { each("command", r.command); each("timeoutMs", r.timeout); }
 void fields(Is<TomlUndo::Patch> auto& r, auto each) { each("before", r.before); each("after", r.after); }
+void fields(Is<RevisionRecord> auto& r, auto each) {
+  each("documents", r.documents); each("serial", r.serial); each("expressions", r.expressions);
+}
 void fields(Is<OwnerRecord> auto& r, auto each) {
   each("revision", r.revision); each("documents", r.documents); each("earlier", r.earlier);
   each("rolledBackFrom", r.rolled_back_from); each("applied", r.applied); each("serial", r.serial);

@@ -48,9 +48,7 @@ Result<Node> Node::open_folder(const std::string& folder) { return Node{TRY(Node
 
 Finished Node::run(const Command& command) const { return run_command(command, live() ? Place::Node : Place::Here); }
 
-Result<std::string> Node::boot_id() const {
-  return cat(trim(TRY(root.read("/proc/sys/kernel/random/boot_id")).value_or("")));
-}
+std::string Node::boot_id() const { return boot_id_of(root); }
 
 Result<Facts> Node::facts(const std::optional<std::string>& kubelet_unit) const {
   Facts facts{.files = &root, .live = live(), .containerd_version = containerd_version};

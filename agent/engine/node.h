@@ -24,8 +24,7 @@ struct Node {
   [[nodiscard]] const Systemd* systemd() const { return bus ? &*bus : nullptr; }
   /// On the node; for a folder, on this machine.
   [[nodiscard]] Finished run(const Command& command) const;
-  /// Empty for a folder.
-  Result<std::string> boot_id() const;
+  [[nodiscard]] std::string boot_id() const;
 
   /// Finds the daemons and their units. `kubelet_unit` counts where no kubelet runs.
   Result<Facts> facts(const std::optional<std::string>& kubelet_unit) const;

@@ -66,7 +66,7 @@ Result<Spec> plan_owner(const Node& node, const Owner& owner, const Ledger& befo
   OwnerRecord& record = sketch.ledger.owners[owner.name];
   const OwnerRecord last = std::exchange(record, next_record(owner, before, plan.action));
   record.expressions = std::move(resolved.outcomes);
-  record.boot_id = record.expressions.empty() ? "" : TRY(node.boot_id());
+  record.boot_id = record.expressions.empty() ? "" : node.boot_id();
   if (record.revision != last.revision || record.expressions != last.expressions) plan.changing.push_back(owner.name);
   for (const auto& check : record.health_checks) {
     if (std::ranges::find(last.health_checks, check) != last.health_checks.end()) continue;

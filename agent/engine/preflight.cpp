@@ -109,6 +109,12 @@ Result<Problems> find_problems(const Node& node, Plan& plan) {
     add_problems(verdict.problems, TRY(ask_kubelet(node, before, after)));
   }
   add_problems(verdict.problems, TRY(check_space(node, plan)));
+  for (const auto& change : plan.files) {
+    // What its writer has yet to write would go to the file that we rename away.
+    if (!change.before.is_file() || !node.root.is_being_written(change.path)) continue;
+    verdict.problems.push_back(
+        {Reason::ChangedMeanwhile, change.path, "another process has it open for writing", "try again"});
+  }
   return verdict.problems;
 }
 
@@ -119,8 +125,8 @@ bool is_one_of(Reason reason, std::initializer_list<Reason> reasons) {
 /// Why a refusal does not hold; empty if it does.
 std::string_view excuse(Reason reason, const Plan& plan, bool force) {
   if (force) return "passed with --force";
-  if (plan.action == Action::Remove &&
-      !is_one_of(reason, {Reason::DrainRequired, Reason::NodeNameChange, Reason::LowDiskSpace})) {
+  if (plan.action == Action::Remove && !is_one_of(reason, {Reason::DrainRequired, Reason::NodeNameChange,
+                                                           Reason::LowDiskSpace, Reason::ChangedMeanwhile})) {
     return "so it was before nodesmith";
   }
   const bool curable =

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/engine/cri.h"
 #include "agent/engine/kubelet_probe.h"
 #include "agent/engine/node.h"
 #include "agent/engine/request.h"
@@ -27,7 +28,9 @@ class Probes {
   Status health_checks(const Announce& announce, const Ledger& ledger, Strings& output) const;
 
  private:
-  Status wait_for_cri(Duration patience, bool with_handlers) const;
+  Result<CriStatus> wait_for_cri(Duration patience, bool with_handlers) const;
+  /// Whether the change takes the unit's file away, so that there is nothing left to probe.
+  Result<bool> is_retired(const std::string& unit) const;
 
   const Node* node_;
   Facts facts_;
@@ -35,6 +38,8 @@ class Probes {
   Problems* warnings_;
   Moment containerd_started_;
   bool cri_was_up_ = false;
+  bool network_was_ready_ = false;
+  Strings deleted_names_;
   KubeletProbe kubelet_;
   std::vector<HealthCheck> failing_before_;
 };

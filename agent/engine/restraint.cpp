@@ -8,6 +8,7 @@
 namespace nodesmith {
 namespace {
 
+constexpr int most_disturbances = 3;
 constexpr std::size_t most_repairs = 3;
 constexpr Duration repair_window = 24h;
 
@@ -27,15 +28,20 @@ std::string input_digest(const std::vector<Owner>& owners) {
 
 std::optional<Problem> hold_on(const std::string& input, const Ledger& ledger, const std::string& boot_id) {
   bool forgiven = false;
+  int disturbances = 0;
   for (auto attempt = ledger.history.rbegin(); attempt != ledger.history.rend() && attempt->ending != Ending::Applied;
        ++attempt) {
     const auto& fault = attempt->fault;
-    if (attempt->input != input || !fault || (attempt->ending == Ending::Undone && is_passing(fault->problem.reason)))
+    if (attempt->input != input || !fault) continue;
+    if (!attempt->files.empty() || !attempt->scripts.empty()) ++disturbances;
+    if (attempt->ending == Ending::Undone && is_passing(fault->problem.reason) && disturbances < most_disturbances)
       continue;
     if (fault->problem.reason == Reason::Interrupted && attempt->boot_id != boot_id && !std::exchange(forgiven, true))
       continue;
-    return Problem{Reason::RevisionHeld, "", cat("these documents failed here at ", attempt->time, ": ", fault->text()),
-                   "edit them, or try again with nodesmith apply"};
+    return Problem{
+        Reason::RevisionHeld, "",
+        cat("these documents failed here at ", attempt->time, ": ", Fault{fault->problem, fault->step}.text()),
+        "edit them, or try again with nodesmith apply"};
   }
   return std::nullopt;
 }
@@ -53,6 +59,16 @@ std::optional<Problem> end_of_repairs(const std::string& path, const Ledger& led
   return Problem{Reason::DriftConflict, path,
                  cat("it has been repaired ", most_repairs, " times, and something keeps changing it"),
                  "stop that, then run nodesmith apply"};
+}
+
+std::optional<Problem> bar_to_repair(const FileChange& change, const Ledger& ledger) {
+  const auto shared = ledger.shared.find(change.path);
+  if (shared != ledger.shared.end() && shared->second.seed.empty() && trim(change.before.content).empty()) {
+    return Problem{Reason::DriftConflict, change.path,
+                   "it is gone or empty, and a repair would restart its service without the keys of others",
+                   "put the file back"};
+  }
+  return end_of_repairs(change.path, ledger);
 }
 
 }  // namespace nodesmith

@@ -49,6 +49,8 @@ Status restore(Sketch& sketch, const std::string& path, const KeyRecord& record)
     add_problems(sketch.warnings,
                  {{Reason::LeftInPlace, path,
                    cat(changed, " since ", join(record.owners, " and "), " wrote it, so it stays as it is")}});
+    // The value that stays is a credential too, so the file must stay private.
+    if (record.secret && file.toml.has(record.key)) sketch.ledger.shared.at(path).original_mode = private_mode;
     return {};
   }
   const TomlFile restored = TRY(toml_restore(file.toml, record.key, record.undo));
@@ -115,11 +117,19 @@ Status refuse_rivals(const Sketch& sketch, const std::string& owner, const Share
   return {};
 }
 
+/// For a file that is not there. What our keys replaced in one that has been deleted no longer counts.
+Status start_anew(SharedRecord& shared, const SharedKey& wanted) {
+  shared.seed = wanted.seed;
+  const TomlFile seed = TRY(TomlFile::parse(wanted.seed, wanted.path));
+  for (auto& record : shared.keys) record.undo = TRY(toml_edit(seed, record.key, record.value)).undo;
+  return {};
+}
+
 Status claim(Sketch& sketch, const std::string& owner, const SharedKey& wanted) {
   SharedRecord& shared = sketch.ledger.shared[wanted.path];
   TRY(refuse_rivals(sketch, owner, wanted, shared));
   const Opened file = TRY(open_shared(sketch.node, wanted.path));
-  if (!file.state.exists()) shared.seed = wanted.seed;
+  if (!file.state.exists()) TRY(start_anew(shared, wanted));
   TomlFile toml = file.state.exists() ? file.toml : TRY(TomlFile::parse(wanted.seed, wanted.path));
 
   auto record = std::ranges::find(shared.keys, wanted.key, &KeyRecord::key);
@@ -151,7 +161,10 @@ Status revert_keys(const Sketch& sketch, Overlay& baseline) {
     if (!file || !file->state.exists()) continue;
     TomlFile toml = file->toml;
     for (auto key = shared.keys.rbegin(); key != shared.keys.rend(); ++key) {
-      if (key->value || key->undo.original) toml = toml_restore(toml, key->key, key->undo).value_or(toml);
+      // If the key's whole table has gone, someone has written another file, and its old value has no place there.
+      const bool applies =
+          key->value ? toml.has({key->key.begin(), key->key.end() - 1}) : key->undo.original.has_value();
+      if (applies) toml = toml_restore(toml, key->key, key->undo).value_or(toml);
     }
     baseline.put(path, file->with(toml));
   }

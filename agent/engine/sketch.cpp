@@ -27,7 +27,7 @@ Failure conflict(const std::string& place, const std::string& claimant, const St
     return fail(Reason::OwnerConflict, place, cat(claimant, " declares it twice, in different ways"));
   return fail(Reason::OwnerConflict, place,
               cat(claimant, " and ", join(holders, " and "), " want different things here"),
-              cat("make them agree, or run nodesmith remove ", join(holders, " ")));
+              cat("make them agree, give the old one an empty spec, or run nodesmith remove ", join(holders, " ")));
 }
 
 Result<std::vector<Drift>> find_drift(const Ledger& ledger, const NodeFiles& node) {

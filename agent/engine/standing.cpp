@@ -1,5 +1,8 @@
 #include "agent/engine/standing.h"
 
+#include <algorithm>
+
+#include "agent/engine/planner.h"
 #include "agent/engine/restraint.h"
 #include "agent/guard/places.h"
 #include "agent/guard/undo_log.h"
@@ -37,6 +40,25 @@ Result<Standing> read_standing(const NodeFiles& node) {
     }
   }
   return standing;
+}
+
+Status add_overridden(const Node& node, Standing& standing) {
+  if (standing.unfinished) return {};
+  const Request request;
+  Expressions expressions(node, request, /*frozen=*/true);
+  for (const auto& [name, record] : standing.ledger.owners) {
+    const auto add = [&, &owner = name](const Problem& problem) {
+      const auto same_place = [&](const Drift& known) { return problem.place.starts_with(known.problem.place); };
+      if (std::ranges::none_of(standing.drift, same_place)) standing.drift.push_back({problem, {owner}});
+    };
+    const auto plan = make_plan(node, {{TRY(stored_owner(name, record))}}, standing.ledger, Action::Apply, expressions);
+    if (!plan) add(plan.error());
+    for (const auto& change : plan ? plan->files : std::vector<FileChange>()) {
+      add({Reason::Drift, change.path, cat("as the node is now, ", name, " would ", change.verb(), " it"),
+           "nodesmith plan shows why"});
+    }
+  }
+  return {};
 }
 
 }  // namespace nodesmith

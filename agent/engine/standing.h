@@ -1,10 +1,11 @@
-// How a node stands, from its ledger and its files alone. Takes no lock, runs nothing and writes nothing.
+// How a node stands against its ledger. Takes no lock, runs no expression and writes nothing.
 #pragma once
 
 #include <optional>
 #include <vector>
 
 #include "agent/engine/ledger.h"
+#include "agent/engine/node.h"
 #include "agent/engine/sketch.h"
 
 namespace nodesmith {
@@ -20,6 +21,10 @@ struct Standing {
   [[nodiscard]] Strings resources_of(const std::string& owner) const;
 };
 
+/// Looks only at the files and keys that we own.
 Result<Standing> read_standing(const NodeFiles& node);
+
+/// Adds the drift that only a plan of the committed revisions shows, such as a new import that overrides our key.
+Status add_overridden(const Node& node, Standing& standing);
 
 }  // namespace nodesmith

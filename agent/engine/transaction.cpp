@@ -19,6 +19,23 @@ Was was(const UnitState& state) {
   return state.active == "inactive" ? Was::Stopped : Was::Failing;
 }
 
+/// An attempt lists files and restarts only once it has got as far as them.
+Attempt with_extent(Attempt attempt, const Plan& plan) {
+  constexpr std::size_t most_files = 20;
+  for (const auto& change : plan.files) {
+    if (attempt.files.size() < most_files) attempt.files.push_back(change.path);
+  }
+  if (plan.facts.live) attempt.restarts = plan.effects.restart;
+  return attempt;
+}
+
+/// systemd restarts a kubelet along with the containerd that it requires, maybe before CRI is up, and it then exits.
+Result<bool> fell_with_another(const Systemd* systemd, const UndoLog::Unit& unit, Moment epoch) {
+  if (systemd == nullptr || unit.was != Was::Running) return false;
+  const UnitState state = TRY(systemd->state(unit.name));
+  return state.started > epoch && !state.running() && !state.busy;
+}
+
 Status require_unchanged(const NodeRoot& root, const FileChange& change) {
   if (TRY(root.entry(change.path, NodeFiles::Bytes::Read)) == change.before) return {};
   return fail(Reason::ChangedMeanwhile, change.path, "someone else has changed it since the plan was made",
@@ -119,27 +136,24 @@ Status Transaction::run_scripts() {
 
 /// Does all that can fail for lack of space, and replaces nothing. The ledger is the last of the files.
 Status Transaction::stage_files() {
-  constexpr std::size_t most_files_in_history = 20;
   const Plan& plan = report_->plan;
   const NodeRoot& root = node_->root;
   TRY(step("prepare the files", timing_.step));
-  log_.attempt.restarts = node_->live() ? plan.effects.restart : Strings();
-  for (const auto& change : plan.files) {
-    log_.files.push_back({change.path, change.before.exists()});
-    if (log_.attempt.files.size() < most_files_in_history) log_.attempt.files.push_back(change.path);
-  }
-  log_.files.push_back({places::ledger, TRY(root.stat(places::ledger)).exists()});
+  Ledger ledger = plan.ledger;
+  ledger.remember(with_extent(log_.attempt, plan));
+  const FileState ledger_file = FileState::file(print_ledger(ledger), 0600);
+
+  for (const auto& change : plan.files)
+    log_.files.push_back({change.path, change.before.exists(), fingerprint_of(change.after)});
+  log_.files.push_back({places::ledger, TRY(root.stat(places::ledger)).exists(), fingerprint_of(ledger_file)});
   log_.new_folders = plan.new_folders;
   log_.spent_folders = plan.spent_folders;
   log_.reload = plan.effects.reload;
   TRY(record());
 
-  Ledger ledger = plan.ledger;
-  ledger.remember(log_.attempt);
-  const FileState ledger_file = FileState::file(print_ledger(ledger), 0600);
   for (const auto& folder : plan.new_folders) TRY(make_folders(root, folder));
   for (std::size_t index = 0; index < log_.files.size(); ++index) {
-    const auto& [path, existed] = log_.files[index];
+    const auto& [path, existed, fingerprint] = log_.files[index];
     const FileState& after = index < plan.files.size() ? plan.files[index].after : ledger_file;
     if (existed) TRY(keep_as_spare(root, path, log_.old_name(index)));
     if (after.exists()) TRY(create_spare(root, path, log_.new_name(index), after));
@@ -151,6 +165,7 @@ Status Transaction::switch_files() {
   const auto& changes = report_->plan.files;
   step_ = "write the files";
   for (const auto& change : changes) TRY(require_unchanged(node_->root, change));
+  log_.attempt = with_extent(log_.attempt, report_->plan);
   log_.switched = true;
   TRY(record());
   for (std::size_t index = 0; index < changes.size(); ++index) {
@@ -170,7 +185,7 @@ Status Transaction::restart_units() {
   }
   const Moment epoch = now();
   for (const auto& unit : log_.units) {
-    if (!unit.restart) continue;
+    if (!unit.restart && !TRY(fell_with_another(systemd, unit, epoch))) continue;
     if (systemd != nullptr) TRY(step("restart " + unit.name, 2 * timing_.step));
     const Status restarted = restart_unit(node_->root, systemd, unit, epoch, timing_.step);
     if (!restarted && (unit.was == Was::Running || restarted.error().reason != Reason::RestartFailed)) return restarted;
@@ -185,7 +200,7 @@ Status Transaction::restart_units() {
 
 Status Transaction::probe(const Ledger& ledger) {
   if (!probes_) return {};
-  if (!step_.starts_with("probe ")) TRY(probes_->containerd(announce_));
+  TRY(probes_->containerd(announce_));
   TRY(probes_->kubelet(announce_, !log_.attempt.scripts.empty()));
   return probes_->health_checks(announce_, ledger, output_);
 }
@@ -224,7 +239,7 @@ void Transaction::back_out(const Problem& cause) {
   if (const Status undone = undo(undo_context(*node_), log_, report_->errors.front()); !undone) {
     return give_up({undone.error(), "undo"}, "the undo is not finished, and nodesmith recover tries again");
   }
-  add_problems(report_->warnings, left_by(log_.attempt));
+  add_problems(report_->warnings, left_by(root, log_));
   recorded_ = false;
   step_.clear();
   if (const Status healthy = log_.switched || !log_.attempt.scripts.empty() ? probe(*before_) : Status(); !healthy) {

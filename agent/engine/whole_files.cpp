@@ -19,23 +19,35 @@ std::string difference(const WholeFile& wanted, const FileState& state) {
   return "";
 }
 
-/// `content` with the mode and owner that the file would have if we had never set any.
+/// `content` with the mode and owner that the file has now, apart from those that are our doing.
 FileState with_attributes_of_node(std::string content, const FileRecord& record, const FileState& present) {
   FileState original =
       record.original.is_file() ? record.original : FileState{.mode = 0644, .uid = geteuid(), .gid = getegid()};
   const FileState& current = present.is_file() ? present : original;
   const WholeFile& ours = record.wanted;
-  return {FileState::Kind::File, std::move(content), (ours.mode ? original : current).mode,
-          (ours.uid ? original : current).uid, (ours.gid ? original : current).gid};
+  return {FileState::Kind::File, std::move(content), (ours.mode == current.mode ? original : current).mode,
+          (ours.uid == current.uid ? original : current).uid, (ours.gid == current.gid ? original : current).gid};
+}
+
+/// The ledger is about to forget the original, and has its only copy.
+Result<std::string> set_original_aside(Sketch& sketch, const std::string& path, const FileRecord& record) {
+  std::string aside = path_under(folder_of(path), cat('.', name_of(path), ".original"));
+  while (TRY(sketch.node.entry(aside, NodeFiles::Bytes::Skip)).exists()) aside += '~';
+  sketch.put(aside, record.original, {record.owners, {}, record.wanted.free_form});
+  return "what was there before nodesmith goes to " + aside;
 }
 
 Status restore(Sketch& sketch, const std::string& path, const FileRecord& record) {
   const FileState present = TRY(sketch.node.entry(path, NodeFiles::Bytes::Read));
-  if (const std::string changed = difference(record.wanted, present); !changed.empty()) {
+  // A mode or an owner that someone has changed does not make the content theirs.
+  const WholeFile content{.content = record.wanted.content, .is_link = record.wanted.is_link};
+  if (const std::string changed = difference(content, present); !changed.empty()) {
     if (present.kind == record.original.kind && present.content == record.original.content) return {};
-    sketch.warnings.push_back(
-        {Reason::LeftInPlace, path,
-         cat(changed, " since ", join(record.owners, " and "), " wrote it, so it stays as it is")});
+    const std::string hint =
+        present.exists() && record.original.exists() ? TRY(set_original_aside(sketch, path, record)) : "";
+    sketch.warnings.push_back({Reason::LeftInPlace, path,
+                               cat(changed, " since ", join(record.owners, " and "), " wrote it, so it stays as it is"),
+                               hint});
     return {};
   }
   sketch.put(

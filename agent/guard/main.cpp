@@ -7,6 +7,7 @@
 #include "agent/guard/deadline.h"
 #include "agent/guard/places.h"
 #include "agent/guard/undo.h"
+#include "hostexec/command.h"
 #include "hostexec/folder_lock.h"
 #include "hostexec/journal.h"
 #include "hostexec/processes.h"
@@ -29,6 +30,7 @@ class Guard {
   int run(const std::string& change) const {
     const Status status = guard(change);
     if (!status) report({status.error()});
+    if (!status && live_ && change.empty()) keep_trying();
     return status ? 0 : about(status.error().reason).exit_code;
   }
 
@@ -44,6 +46,18 @@ class Guard {
   void report(const Fault& fault, JournalFields fields = {}) const {
     for (auto& field : fields_of(fault)) fields.push_back(std::move(field));
     say(LOG_ERR, fault.text(), fields);
+  }
+
+  /// The boot must go on, so what it could not undo passes to a guard that systemd restarts until it succeeds.
+  void keep_trying() const {
+    const auto log = read_undo_log(root_, places::undo_log).value_or(std::nullopt);
+    if (!log) return;
+    const std::string& change = log->attempt.id;
+    const Finished started =
+        run_command({{"systemd-run", "--no-block", "--unit=nodesmith-guard-" + change, "--property=Restart=on-failure",
+                      "--property=RestartSec=5", places::guard, "watch", change, "--host"}},
+                    Place::Node);
+    if (!started.succeeded()) say(LOG_ERR, "systemd-run " + started.explanation());
   }
 
   Result<bool> is_unfinished() const {
@@ -70,15 +84,16 @@ class Guard {
 
   Status finish(bool booting) const {
     const Systemctl systemctl;
-    const auto undone = TRY(recover(
-        {&root_, live_ ? &systemctl : nullptr, booting, [&](const std::string& step) { say(LOG_INFO, step); }}));
-    if (!undone || !undone->fault) return {};
-    report(*undone->fault, fields_of(*undone));
-    for (const auto& left : left_by(*undone)) say(LOG_WARNING, left.text());
-    const bool whole = undone->ending == Ending::Undone;
+    const auto tell = [&](const std::string& step) { say(LOG_INFO, step); };
+    const auto undone = TRY(recover({&root_, live_ ? &systemctl : nullptr, booting, tell, booting ? 0s : 10s}));
+    if (!undone || !undone->attempt.fault) return {};
+    const JournalFields fields = fields_of(undone->attempt);
+    report(*undone->attempt.fault, fields);
+    for (const auto& left : left_by(root_, *undone)) say(LOG_WARNING, left.text(), fields);
+    const bool whole = undone->attempt.ending == Ending::Undone;
     say(whole ? LOG_INFO : LOG_ERR,
         whole ? "Undone: the node is as it was." : "UndoFailed: the old files are back, but a unit does not start.",
-        fields_of(*undone));
+        fields);
     return {};
   }
 

@@ -1,46 +1,21 @@
 #include "agent/guard/undo.h"
 
-#include <set>
-
 #include "agent/guard/deadline.h"
 #include "agent/guard/places.h"
 #include "hostexec/durable.h"
 #include "hostexec/journal.h"
+#include "hostexec/processes.h"
 
 namespace nodesmith {
 namespace {
 
 using Was = UndoLog::Unit::Was;
 
-Result<bool> exists(const NodeRoot& root, const std::string& path) {
-  return TRY(root.entry(path, NodeFiles::Bytes::Skip)).exists();
-}
-
-Status restore_file(const NodeRoot& root, const UndoLog& log, std::size_t index) {
-  const auto& [path, existed] = log.files[index];
-  const std::string old = log.old_name(index);
-  // Where both spares are still there, the switch never reached this file, and what stands there is not our doing.
-  const bool reached = log.switched && !TRY(exists(root, log.new_name(index)));
-  if (reached && existed && TRY(exists(root, old))) TRY(rename_file(root, old, path));
-  if (reached && !existed) TRY(remove_file(root, path));
-  // Renaming a file over another name of itself leaves both.
-  TRY(remove_file(root, old));
-  return remove_file(root, log.new_name(index));
-}
-
-/// One file that cannot be restored does not keep the others from it.
-Status restore_files(const NodeRoot& root, const UndoLog& log) {
-  Status all;
-  for (std::size_t index = log.files.size(); index-- > 0;) {
-    if (Status one = restore_file(root, log, index); all) all = std::move(one);
-  }
-  TRY(std::move(all));
-  TRY(sync_folders(root, log));
-  for (auto folder = log.new_folders.rbegin(); folder != log.new_folders.rend(); ++folder) {
-    TRY(remove_empty_folder(root, *folder));
-    TRY(sync_folder(root, folder_of(*folder)));
-  }
-  return {};
+/// A `nofail` or network mount may come well after the boot unit.
+bool mounts_pending(const UndoContext& context, const UndoLog& log) {
+  if (context.booting) return true;
+  return context.systemd != nullptr && now().time_since_epoch() < 10min &&
+         boot_id_of(*context.root) != log.attempt.boot_id;
 }
 
 void announce(const UndoContext& context, const UndoLog& log, const std::string& step, Duration timeout) {
@@ -66,17 +41,32 @@ Status restore_unit(const UndoContext& context, const UndoLog& log, const UndoLo
   return unit.was == Was::Running ? restarted : Status();
 }
 
+Status require_still_up(const UndoContext& context, const UndoLog& log) {
+  const Moment restarted = now();
+  announce(context, log, "undo: see that the units stay up", context.settle);
+  pause_for(context.settle);
+  for (const auto& unit : log.units) {
+    const UnitState state = TRY(context.systemd->state(unit.name));
+    if (unit.was != Was::Running || (state.running() && state.started < restarted)) continue;
+    return fail(Reason::RestartFailed, unit.name, "it does not stay up");
+  }
+  return {};
+}
+
+/// A unit that does not start is a RestartFailed. After any other error, restarts are still owed.
 Status restore_units(const UndoContext& context, const UndoLog& log) {
-  Status all;
   if (log.switched && log.reload && context.systemd != nullptr) {
     announce(context, log, "undo: reload systemd", log.step_timeout);
-    all = context.systemd->reload(log.step_timeout);
+    TRY(context.systemd->reload(log.step_timeout));
   }
   const Moment epoch = now();
+  Status all;
   for (const auto& unit : log.units) {
-    if (Status one = restore_unit(context, log, unit, epoch); all) all = std::move(one);
+    Status one = restore_unit(context, log, unit, epoch);
+    if (!one && one.error().reason != Reason::RestartFailed) return one;
+    if (all) all = std::move(one);
   }
-  return all;
+  return all && context.settle > 0s ? require_still_up(context, log) : all;
 }
 
 /// Why the log's author is gone, as far as the node can tell.
@@ -124,13 +114,6 @@ Status restart_unit(const NodeRoot& root, const Systemd* systemd, const UndoLog:
   return later.running() && later.started > epoch ? Status() : systemd->run(Job::Restart, unit.name, timeout);
 }
 
-Status sync_folders(const NodeRoot& root, const UndoLog& log) {
-  std::set<std::string> folders;
-  for (const auto& file : log.files) folders.insert(folder_of(file.path));
-  for (const auto& folder : folders) TRY(sync_folder(root, folder));
-  return {};
-}
-
 Status undo(const UndoContext& context, UndoLog& log, const Fault& fault) {
   const NodeRoot& root = *context.root;
   announce(context, log, "undo: restore the files", log.step_timeout);
@@ -140,9 +123,9 @@ Status undo(const UndoContext& context, UndoLog& log, const Fault& fault) {
   log.attempt.ending = Ending::Undone;
   if (!recorded) std::ignore = write_undo_log(root, log);
 
-  TRY(restore_files(root, log));
+  TRY(restore_files(root, log, mounts_pending(context, log)));
   if (const Status restored = restore_units(context, log); !restored) {
-    if (context.systemd == nullptr) return restored;
+    if (restored.error().reason != Reason::RestartFailed) return restored;
     log.attempt.ending = Ending::UndoFailed;
     log.attempt.fault->problem.hint = cat("after the undo, ", restored.error().text());
     std::ignore = write_undo_log(root, log);
@@ -163,7 +146,7 @@ Status tidy_after_commit(const NodeRoot& root, const UndoLog& log) {
   return remove_file(root, places::committed_log);
 }
 
-Result<std::optional<Attempt>> recover(const UndoContext& context) {
+Result<std::optional<UndoLog>> recover(const UndoContext& context) {
   if (const auto committed = TRY(read_undo_log(*context.root, places::committed_log)))
     TRY(tidy_after_commit(*context.root, *committed));
   auto log = TRY(read_undo_log(*context.root, places::undo_log));
@@ -173,14 +156,7 @@ Result<std::optional<Attempt>> recover(const UndoContext& context) {
                 cat("an unfinished change cannot be undone: ", undone.error().message),
                 "remove the cause, then run nodesmith recover");
   }
-  return std::move(log->attempt);
-}
-
-Problems left_by(const Attempt& undone) {
-  Problems left;
-  for (const auto& script : undone.scripts)
-    left.push_back({Reason::LeftInPlace, script, "what this script did is not undone"});
-  return left;
+  return log;
 }
 
 }  // namespace nodesmith

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "agent/guard/restore_files.h"
 #include "agent/guard/undo_log.h"
 #include "hostexec/systemd.h"
 
@@ -16,6 +17,7 @@ struct UndoContext {
   const Systemd* systemd = nullptr;  ///< None for a folder.
   bool booting = false;              ///< The services wait for us, so none is started.
   std::function<void(const std::string&)> tell;
+  Duration settle{};  ///< How long the restarted units must stay up, for a caller that has no probes.
 };
 
 /// Restarts a unit, without its stale state. `epoch` is when the files were switched and systemd had read them: a unit
@@ -24,9 +26,6 @@ struct UndoContext {
 Status restart_unit(const NodeRoot& root, const Systemd* systemd, const UndoLog::Unit& unit, Moment epoch,
                     Duration timeout);
 
-/// Flushes each folder that holds one of the log's files.
-Status sync_folders(const NodeRoot& root, const UndoLog& log);
-
 /// Puts the files back, and does the restarts that are owed. `fault` becomes the attempt's, unless it has one. If a
 /// unit that was running does not start, the attempt ends as UndoFailed. On an error the log stays, for another try.
 Status undo(const UndoContext& context, UndoLog& log, const Fault& fault);
@@ -34,10 +33,7 @@ Status undo(const UndoContext& context, UndoLog& log, const Fault& fault);
 /// Removes what a committed change kept for its undo.
 Status tidy_after_commit(const NodeRoot& root, const UndoLog& log);
 
-/// Finishes what a dead process left. Returns the attempt that it undid, if any.
-Result<std::optional<Attempt>> recover(const UndoContext& context);
-
-/// What an undo could not take back.
-Problems left_by(const Attempt& undone);
+/// Finishes what a dead process left. Returns the log of the change that it undid, if any.
+Result<std::optional<UndoLog>> recover(const UndoContext& context);
 
 }  // namespace nodesmith

@@ -18,7 +18,8 @@ UndoLog log_from(const Json& json) {
   UndoLog log{json.at("attempt").get<Attempt>(), Duration(json.at("stepTimeoutMs").get<std::int64_t>()),
               json.at("switched").get<bool>()};
   for (const auto& file : json.at("files").get_ref<const Json::array_t&>()) {
-    log.files.push_back({path_from(file.at("path")), file.at("existed").get<bool>()});
+    log.files.push_back(
+        {path_from(file.at("path")), file.at("existed").get<bool>(), file.at("fingerprint").get<std::string>()});
   }
   log.new_folders = paths_from(json.at("newFolders"));
   log.spent_folders = paths_from(json.at("spentFolders"));
@@ -35,6 +36,12 @@ UndoLog log_from(const Json& json) {
 
 std::string UndoLog::old_name(std::size_t index) const { return spare_name(*this, index, ".old"); }
 std::string UndoLog::new_name(std::size_t index) const { return spare_name(*this, index, ".new"); }
+
+std::string fingerprint_of(const FileState& state) {
+  std::uint64_t hash = 0xCBF29CE484222325;  // FNV-1a
+  for (const unsigned char byte : state.content) hash = (hash ^ byte) * 0x100000001B3;
+  return state.exists() ? cat(hash) : "";
+}
 
 Result<std::optional<UndoLog>> read_undo_log(const NodeFiles& node, const std::string& path) {
   std::optional<UndoLog> log;
@@ -54,7 +61,8 @@ Status write_undo_log(const NodeRoot& root, const UndoLog& log) {
   json["spentFolders"] = log.spent_folders;
   json["reload"] = log.reload;
   json["files"] = json["units"] = Json::array();
-  for (const auto& file : log.files) json["files"].push_back({{"path", file.path}, {"existed", file.existed}});
+  for (const auto& file : log.files)
+    json["files"].push_back({{"path", file.path}, {"existed", file.existed}, {"fingerprint", file.fingerprint}});
   for (const auto& unit : log.units) {
     json["units"].push_back({{"name", unit.name},
                              {"was", was_names.at(static_cast<std::size_t>(unit.was))},

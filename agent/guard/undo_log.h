@@ -18,6 +18,7 @@ struct UndoLog {
   struct File {
     std::string path;
     bool existed = false;
+    std::string fingerprint;  ///< Of what we put there.
   };
 
   struct Unit {
@@ -42,6 +43,9 @@ struct UndoLog {
   [[nodiscard]] std::string old_name(std::size_t index) const;
   [[nodiscard]] std::string new_name(std::size_t index) const;
 };
+
+/// Tells our content from someone else's. It need not withstand an attacker, and the guard has no OpenSSL.
+std::string fingerprint_of(const FileState& state);
 
 /// Nothing if there is none at `path`, which is one of its three places.
 Result<std::optional<UndoLog>> read_undo_log(const NodeFiles& node, const std::string& path);

@@ -27,9 +27,11 @@ Result<Problems> check_programs(const Facts& facts) {
 }
 
 std::string runtime_driver(const ContainerdSetup& containerd) {
-  const bool systemd =
-      containerd.is_true(config_key::handler(containerd.default_handler(), {"options", "SystemdCgroup"})) ||
-      containerd.is_true(config_key::runtime({"systemd_cgroup"}));
+  // Only runc's shim has the option. Under another default, such as Kata, it is the handler "runc" that must agree.
+  const std::string handler = containerd.default_handler();
+  const bool runc = contains(containerd.string(config_key::handler(handler, {"runtime_type"})), ".runc.");
+  const bool systemd = containerd.is_true(config_key::handler(runc ? handler : "runc", {"options", "SystemdCgroup"})) ||
+                       containerd.is_true(config_key::runtime({"systemd_cgroup"}));
   return systemd ? "systemd" : "cgroupfs";
 }
 
@@ -45,8 +47,8 @@ Result<Problems> check_cgroup_drivers(const Facts& facts) {
                          !containerd.cri_disabled_by() && (containerd.exists || facts.running("containerd") != nullptr);
   const std::string driver = runtime_driver(containerd);
   if (!connected || kubelet.cgroup_driver().value_or(driver) == driver) return Problems();
-  const std::string message = cat("the kubelet's cgroupDriver is ", kubelet.cgroup_driver().value_or(""),
-                                  ", but containerd's handler \"", containerd.default_handler(), "\" uses ", driver);
+  const std::string message =
+      cat("the kubelet's cgroupDriver is ", kubelet.cgroup_driver().value_or(""), ", but containerd uses ", driver);
   if (kubelet_asks_runtime(facts))
     return Problems{{Reason::NotRead, kubelet.config_path, message, "this kubelet follows containerd"}};
   return Problems{{Reason::CgroupDriverMismatch, kubelet.config_path, message,

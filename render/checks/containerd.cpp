@@ -60,6 +60,10 @@ Result<Problems> check_containerd(const Facts& facts) {
     problems.push_back(
         {Reason::ContainerdConfigInvalid, setup.path, cat("it imports ", path, ", which does not exist")});
   }
+  if (setup.root_folder() == setup.state_folder()) {
+    problems.push_back(
+        {Reason::ContainerdConfigInvalid, setup.path, "containerd does not start if root and state are one folder"});
+  }
   if (const auto file = setup.cri_disabled_by()) {
     problems.push_back({Reason::CriDisabled, *file, "its disabled_plugins turns CRI off"});
     return problems;

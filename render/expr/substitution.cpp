@@ -21,7 +21,13 @@ std::string escaped(std::string text, Destination destination) {
 Result<std::optional<Substituted>> Substitution::value_of(const Segment& segment, const std::string& place) {
   if (segment.kind == Segment::Kind::Variable) {
     const auto found = variables.find(segment.text);
-    return found == variables.end() ? std::nullopt : std::optional(found->second);
+    if (found != variables.end()) return found->second;
+    for (const auto& [name, value] : variables) {
+      if (lower(name) != lower(segment.text)) continue;
+      warnings.push_back({Reason::Risky, place, cat(segment.source, " is no variable, so it stays as it is"),
+                          cat("did you mean \"", name, "\"?")});
+    }
+    return std::nullopt;
   }
   if (!is_among(segment.text, commands_)) commands_.push_back(segment.text);
   if (outcomes_ == nullptr) return std::nullopt;

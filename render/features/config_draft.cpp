@@ -24,6 +24,10 @@ Result<std::string> from_template(int version, const ContainerdSetup& present, c
     const std::string value = present.string(config_key::fixed(key));
     if (!value.empty()) file = TRY(toml_edit(file, key, toml_string(value))).file;
   }
+  // The folder of hosts.toml files stays too, as nothing else would tell that its mirrors are no longer read.
+  const std::string hosts = present.string(config_key::registry({"config_path"}));
+  if (!hosts.empty())
+    file = TRY(toml_edit(file, config_key::registry({"config_path"})(version), toml_string(hosts))).file;
   return file.text();
 }
 
@@ -78,6 +82,7 @@ Result<ConfigDraft> ConfigDraft::open(const Workbench& bench, const MainSpec& ma
   }
   TRY(refuse_mixed_spelling(setup.parts.front()));
   ConfigDraft draft(bench, main.mode, std::move(setup));
+  draft.whole_from_template_ = replace && !raw_version;
   TRY(draft.set_raw(raw, raw.name()));
   return draft;
 }
@@ -139,6 +144,13 @@ Status ConfigDraft::require_cri() const {
   if (!file) return {};
   return fail(Reason::CriDisabled, *file, "its disabled_plugins turns CRI off, so CRI settings would have no effect",
               "set disabled_plugins = [] in main.rawTOML, or use main.mode: Replace");
+}
+
+std::string ConfigDraft::default_config_path() const {
+  const bool decided = !setup_.string(config_key::registry({"config_path"})).empty() ||
+                       !setup_.members(config_key::registry({"mirrors"})).empty() ||
+                       !setup_.hosts_with_inline_tls().empty();
+  return whole_from_template_ && !decided && require_cri() ? cat(usual_config_path) : "";
 }
 
 Status ConfigDraft::finish() {

@@ -9,6 +9,8 @@
 
 namespace nodesmith {
 
+constexpr std::string_view usual_config_path = "/etc/containerd/certs.d";
+
 class ConfigDraft {
  public:
   /// Starts from the node's own file. With none, or under `Replace`, starts from a template. Sets `main.rawTOML`.
@@ -23,6 +25,9 @@ class ConfigDraft {
   /// Refuses if CRI settings would have no effect.
   Status require_cri() const;
 
+  /// Where a file that is ours whole, and starts from the template, keeps hosts.toml files. Otherwise empty.
+  [[nodiscard]] std::string default_config_path() const;
+
   /// Declares what was set.
   Status finish();
 
@@ -35,6 +40,7 @@ class ConfigDraft {
   ConfigMode mode_;
   ContainerdSetup setup_;
   std::string seed_;
+  bool whole_from_template_ = false;
   std::vector<SharedKey> keys_;
 };
 

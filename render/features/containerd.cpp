@@ -42,6 +42,7 @@ Status containerd_config_feature(const Spec& spec, const Workbench& bench) {
 
   RegistriesSpec registries = spec.containerd->registry.value_or(RegistriesSpec());
   if (registries.config_path.empty()) registries.config_path = main.config_path;
+  if (registries.config_path.empty()) registries.config_path = draft.default_config_path();
   TRY(declare_registries(std::move(registries), draft, bench));
   return draft.finish();
 }

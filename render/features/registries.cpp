@@ -15,17 +15,18 @@ bool reads_folder_lists(const ContainerdSetup& setup, const Facts& facts) {
 Result<std::string> settle_config_path(const std::string& wanted, ConfigDraft& draft, const Workbench& bench) {
   const std::string present = draft.setup().string(config_key::registry({"config_path"}));
   std::string path = !wanted.empty() ? wanted : present;
-  if (path.empty()) path = "/etc/containerd/certs.d";
+  if (path.empty()) path = usual_config_path;
   const std::string first = split(path, ':').front();
   if (!first.starts_with('/'))
     return fail(Reason::NodeFileInvalid, draft.setup().path, cat("its config_path \"", path, "\" is not absolute"));
-  if (present.starts_with(path + ":")) path = present;
-  if (path != first && !reads_folder_lists(draft.setup(), bench.facts)) {
+  if (present.starts_with(path + ":") || present + '/' == path || present == path + '/') path = present;
+  if (contains(path, ":") && !reads_folder_lists(draft.setup(), bench.facts)) {
     bench.warn(Reason::Risky, draft.setup().path, cat("config_path becomes ", first, " alone, not ", path),
                "from 2.1 containerd skips every mirror if it is a list");
     path = first;
   }
-  if (path != present || path == wanted) TRY(draft.set(config_key::registry({"config_path"}), toml_string(path)));
+  // Even if it is right already: the hosts.toml files depend on it, so no one else may change it unnoticed.
+  TRY(draft.set(config_key::registry({"config_path"}), toml_string(path)));
   return first;
 }
 

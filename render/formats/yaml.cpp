@@ -5,6 +5,7 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <iomanip>
 #include <map>
 #include <set>
 #include <sstream>
@@ -138,7 +139,30 @@ class TreeBuilder final : public YAML::EventHandler {
 
 std::string hint_for_line(std::string_view text, int line) {
   for (; line > 1 && contains(text, "\n"); --line) text.remove_prefix(text.find('\n') + 1);
-  return contains(text.substr(0, text.find_first_not_of(" \t")), "\t") ? "indent with spaces, not tabs" : "";
+  text = text.substr(0, text.find('\n'));
+  if (contains(text.substr(0, text.find_first_not_of(" \t")), "\t")) return "indent with spaces, not tabs";
+  if (contains(text, "\u00A0")) return "the line has a no-break space";
+  if (contains(trim(text), "\r")) return "lines must end in LF or CRLF, not in CR alone";
+  return text.starts_with("```") ? "remove the Markdown fence" : "";
+}
+
+/// JSON writes a character beyond U+FFFF as two escapes, and YAML as one.
+std::string with_whole_characters(std::string text) {
+  constexpr std::size_t escape = 6;
+  const auto half_at = [&](std::size_t at, std::int64_t base) {
+    const bool there = at + escape <= text.size() && text.compare(at, 2, "\\u") == 0;
+    const std::int64_t half = there ? parse_integer(text.substr(at + 2, 4), 16).value_or(0) - base : -1;
+    return half < 0x400 ? half : -1;
+  };
+  for (auto at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 2)) {
+    const std::int64_t high = half_at(at, 0xD800);
+    const std::int64_t low = half_at(at + escape, 0xDC00);
+    if (high < 0 || low < 0) continue;
+    std::ostringstream whole;
+    whole << "\\U" << std::hex << std::setw(8) << std::setfill('0') << 0x10000 + (high * 0x400) + low;
+    text.replace(at, 2 * escape, whole.str());
+  }
+  return text;
 }
 
 std::string json_string(std::string_view text) {
@@ -167,7 +191,8 @@ const Yaml& Yaml::any_case(std::string_view name) const {
 Result<std::vector<Yaml>> parse_yaml(std::string_view text, std::string_view name) {
   if (text.size() > most_yaml_bytes) return fail(Reason::InvalidSyntax, std::string(name), "it is larger than 16 MiB");
   try {
-    std::istringstream stream{std::string(text)};
+    const bool json = trim(text.substr(text.starts_with("\uFEFF") ? 3 : 0)).starts_with('{');
+    std::istringstream stream{json ? with_whole_characters(cat(text)) : cat(text)};
     YAML::Parser parser(stream);
     TreeBuilder builder;
     while (parser.HandleNextDocument(builder)) {

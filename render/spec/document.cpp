@@ -26,7 +26,16 @@ Status check_top_level(const Document& document) {
   for (const auto& names : {Strings{"apiVersion", "kind", "metadata"}, content_fields(document.kind), others}) {
     for (const auto& name : names) fields.push_back({name});
   }
-  return read_fields({&document.body, &document}, fields, [](std::size_t, const Cursor&) { return Status(); });
+  const Cursor top{&document.body, &document};
+  TRY(read_fields(top, fields, [](std::size_t, const Cursor&) { return Status(); }));
+  // The API server adds many fields here, so only a near miss of the one that decides the owner's name is refused.
+  for (const auto& member : TRY(top.at(document.body.any_case("metadata")).items(Yaml::Kind::Map))) {
+    const std::string guess =
+        lower(member.value->key) == "namespace" ? "" : did_you_mean(member.value->key, {"namespace"});
+    if (!guess.empty())
+      return fail(Reason::UnknownField, member.place(), cat("unknown field \"", member.value->key, '"'), guess);
+  }
+  return {};
 }
 
 Status add_document(Yaml body, const std::string& source, std::vector<Document>& documents, Problems& warnings) {

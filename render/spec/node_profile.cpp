@@ -18,7 +18,9 @@ Codec<ProfileSpec> node_profile_codec() {
           field("timeout", &HealthCheck::timeout, duration(), "How long it is tried for. Default `30s`."),
       },
       [](const Cursor& cursor, HealthCheck& check) -> Status {
-        if (check.command.empty()) return cursor.invalid("the command is empty");
+        if (check.command.empty() || check.command.front().empty() || has_control_character(check.command.front())) {
+          return cursor.invalid("the command must start with the name of a program");
+        }
         return {};
       });
   return object<ProfileSpec>({

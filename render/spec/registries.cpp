@@ -28,7 +28,10 @@ struct HostFields {
 std::string url(const std::string& host) {
   if (contains(authority_of(host), "@")) return "credentials belong in \"auth\", not in the URL";
   const bool web = !contains(host, "://") || host.starts_with("https://") || host.starts_with("http://");
-  const bool valid = web && is_word(authority_of(host), ".-_:[]") && is_word(host, ".-_:[]/~%+");
+  const std::string authority = authority_of(host);
+  const auto port = contains(authority, ":") ? parse_integer(authority.substr(authority.rfind(':') + 1)) : std::nullopt;
+  const bool valid =
+      web && port.value_or(0) <= 65535 && is_word(authority_of(host), ".-_:[]") && is_word(host, ".-_:[]/~%+");
   return valid ? "" : cat('"', host, "\" is not a host or an http(s) URL");
 }
 
@@ -73,6 +76,7 @@ Fields<HostFields> host_fields() {
 Result<MirrorSpec> mirror_from(const HostFields& given, const Cursor& cursor) {
   std::string address = given.host.substr(0, given.host.find_last_not_of('/') + 1);
   if (!contains(address, "://")) address.insert(0, given.plain_http ? "http://" : "https://");
+  if (address == "https://docker.io") address = "https://registry-1.docker.io";
   const bool plain = address.starts_with("http://");
   if (given.plain_http && !plain)
     return cursor.invalid("plainHTTP contradicts the host's https://", "drop one of them");
@@ -117,7 +121,7 @@ Result<std::string> registry_name(const Cursor& cursor) {
     return cursor.invalid("a registry's name must be HOST or HOST:PORT, since it becomes a folder's name on the node",
                           "a path belongs in \"host\"");
   }
-  return name;
+  return lower(name);
 }
 
 Result<RegistrySpec> read_registry(const Cursor& cursor, const Fields<HostFields>& fields) {

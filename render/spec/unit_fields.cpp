@@ -21,6 +21,25 @@ std::string time_span(const std::string& value) {
   return valid || value == "infinity" ? "" : cat('"', value, "\" is not a time span such as 10, 5s or 1min 30s");
 }
 
+std::string absolute(const std::string& value) {
+  const std::string path = value.substr(value.starts_with('-') ? 1 : 0);
+  if (path.starts_with('/') || path.starts_with('%') || path == "~") return not_continued(value);
+  return cat('"', value, "\" is not an absolute path");
+}
+
+/// systemd ignores a name that lacks its type.
+Rule unit_of_type(Strings types) {
+  return [types = std::move(types)](const std::string& name) {
+    if (contains(name, ".") && is_among(name.substr(name.rfind('.') + 1), types)) return unit_name(name);
+    return cat('"', name, "\" is not the whole name of a unit, such as ", name, '.', types.front());
+  };
+}
+
+std::string command_line(const std::string& value) {
+  if (std::string wrong = not_continued(value); !wrong.empty()) return wrong;
+  return split_unit_words(value + " end").back() == "end" ? "" : "a quote is never closed";
+}
+
 std::string count(const std::string& value) {
   return parse_integer(value).value_or(-1) >= 0 ? "" : cat('"', value, "\" is not a whole number");
 }
@@ -37,7 +56,7 @@ std::string output(const std::string& value) {
 }
 
 Codec<std::string> value(Rule rule = not_continued) { return text(Destination::UnitValue, std::move(rule)); }
-Codec<std::string> command() { return text(Destination::ExecLine, not_continued); }
+Codec<std::string> command() { return text(Destination::ExecLine, command_line); }
 
 /// Passes what `codec` reads through `change`.
 Codec<std::string> then(Codec<std::string> codec, std::string (*change)(std::string_view)) {
@@ -76,13 +95,15 @@ struct Directive {
 
 std::vector<Directive> directives() {
   const Strings restarts = {"no", "on-success", "on-failure", "on-abnormal", "on-watchdog", "on-abort", "always"};
+  const auto unit = value(unit_of_type(
+      {"service", "target", "socket", "mount", "automount", "device", "path", "timer", "slice", "scope", "swap"}));
   const Strings levels = {"emerg", "alert", "crit", "err", "warning", "notice", "info", "debug"};
   return {
       {"Unit", "Description", prose(), "What `systemctl status` calls the unit."},
       {"Unit", "Documentation", prose(), "A URL."},
-      {"Unit", "After", value(unit_name), "Units that start first.", true},
-      {"Unit", "Wants", value(unit_name), "Units that start with this one.", true},
-      {"Unit", "Requires", value(unit_name), "Units that must run; their restart restarts this one.", true},
+      {"Unit", "After", unit, "Units that start first.", true},
+      {"Unit", "Wants", unit, "Units that start with this one.", true},
+      {"Unit", "Requires", unit, "Units that must run; their restart restarts this one.", true},
       {"Unit", "StartLimitIntervalSec", value(time_span), "The window of the start limit; 0 for no limit."},
       {"Unit", "StartLimitBurst", value(count), "How many starts the window allows."},
       {"Service", "ExecStart", command(), "The command line, in systemd's syntax."},
@@ -92,19 +113,19 @@ std::vector<Directive> directives() {
       {"Service", "TimeoutStopSec", value(time_span), "How long a stop may take."},
       {"Service", "KillMode", value(one_of({"control-group", "process", "mixed", "none"})),
        "Which processes a stop ends."},
-      {"Service", "Slice", value(unit_name), "The slice that it runs in."},
+      {"Service", "Slice", value(unit_of_type({"slice"})), "The slice that it runs in."},
       {"Service", "StandardOutput", stream(), "Where output goes. `syslog` is written as `journal`."},
       {"Service", "StandardError", stream(), "Where errors go. `syslog` is written as `journal`."},
       {"Service", "SyslogIdentifier", prose(), "Its tag in the journal."},
       {"Service", "LogLevelMax", value(one_of(levels)), "The least severe level that the journal keeps."},
-      {"Service", "WorkingDirectory", value(), "The folder that it starts in."},
+      {"Service", "WorkingDirectory", value(absolute), "The folder that it starts in."},
       {"Service", "User", value(), "The user that it runs as."},
       {"Service", "Group", value(), "The group that it runs as."},
       {"Service", "Environment", then(text(Destination::Line, assignment), quote_unit_word),
        "`NAME=VALUE`, one variable in each entry. The value is plain text.", true},
-      {"Service", "EnvironmentFile", value(), "Files of variables. A leading `-` makes one optional.", true},
-      {"Install", "WantedBy", value(unit_name), "Targets that start it at boot. Default `multi-user.target`.", true},
-      {"Install", "RequiredBy", value(unit_name), "Units that fail without it.", true},
+      {"Service", "EnvironmentFile", value(absolute), "Files of variables. A leading `-` makes one optional.", true},
+      {"Install", "WantedBy", unit, "Targets that start it at boot. Default `multi-user.target`.", true},
+      {"Install", "RequiredBy", unit, "Units that fail without it.", true},
   };
 }
 
@@ -121,9 +142,16 @@ Field<ServiceSpec> field_for(const Directive& directive) {
 }
 
 std::string section_of(const std::string& key) {
-  const bool of_unit = key.starts_with("StartLimit") || key.starts_with("Condition") || key.starts_with("Assert") ||
-                       is_among(key, {"Description", "Documentation", "After", "Before", "Wants", "Requires", "BindsTo",
-                                      "PartOf", "Conflicts", "OnFailure", "RequiresMountsFor", "DefaultDependencies"});
+  const auto starts_it = [&](const std::string& start) { return key.starts_with(start); };
+  const bool of_unit = std::ranges::any_of(
+      split(
+          "Description Documentation After Before Wants Requi BindsTo PartOf Upholds Conflicts OnFailure OnSuccess "
+          "Propagates "
+          "ReloadPropagatedFrom StopPropagatedFrom StopWhenUnneeded JoinsNamespaceOf IgnoreOnIsolate RefuseManual "
+          "AllowIsolate "
+          "DefaultDependencies CollectMode FailureAction SuccessAction Job StartLimit RebootArgument Condition Assert",
+          ' '),
+      starts_it);
   return of_unit ? "Unit" : "Service";
 }
 
@@ -132,7 +160,12 @@ Status read_custom_extra(const Cursor& cursor, ServiceSpec& service) {
   std::ranges::sort(members, {}, [](const Cursor& member) { return member.value->key; });
   for (const auto& member : members) {
     const std::string key = member.value->key == "StartLimitInterval" ? "StartLimitIntervalSec" : member.value->key;
-    if (!is_word(key, "-")) return member.invalid("this is not the name of a systemd setting");
+    if (!is_word(key, "-") || std::isupper(static_cast<unsigned char>(key.front())) == 0) {
+      return member.invalid("this is not the name of a systemd setting",
+                            "systemd heeds letter case, as in LimitNOFILE");
+    }
+    if (is_among(key, {"WantedBy", "RequiredBy", "Alias", "Also"}))
+      return member.invalid("a setting of [Install] has no effect here");
     if ((key == "ExecStart" || !is_list_setting(key)) &&
         std::ranges::find(service.settings, key, &UnitSetting::key) != service.settings.end()) {
       return fail(Reason::DuplicateField, member.place(), cat(key, " is also set by a field of its own"),

@@ -188,10 +188,54 @@ def test_a_passing_fault_is_tried_again_unasked(node, agent):
 
 def test_the_agent_does_not_overrule_a_rollback(node, agent):
     node.apply(*sandbox("one"))
+    node.apply(*sandbox("between"))
     agent.start(*sandbox("two"))
     eventually(agent.is_ready)
     node.run("rollback")
     agent.says("was rolled back")
+    agent.stop()
+    node.run("rollback")
+    agent.start()
+    agent.says("was rolled back")
     assert '"one"' in node.read(CONFIG)
     agent.edit(*sandbox("three"))
     eventually(lambda: '"three"' in node.read(CONFIG))
+
+
+def test_a_fault_that_keeps_striking_after_the_switch_is_held_in_the_end(node, agent):
+    for _ in range(3):
+        node.text("apply", *sandbox("one"), env=fault("EIO", match=".new to config.toml"), expect=1)
+    agent.start(*sandbox("one"))
+    agent.says("[RevisionHeld]")
+
+
+def test_it_gives_way_when_another_agent_keeps_applying_its_own_revision(node, agent):
+    agent.start(*sandbox("ours"))
+    for applied in range(1, 4):
+        agent.says("Applied: ", applied)
+        node.run("apply", *sandbox("theirs"))
+    agent.says("[OwnerConflict]")
+    assert '"theirs"' in node.read(CONFIG)
+
+
+def test_a_shared_file_is_not_repaired_under_its_slow_writer(node, agent):
+    agent.start(*sandbox("ours", "Repair"))
+    eventually(agent.is_ready)
+    ours = node.read(CONFIG)
+    with node.path(CONFIG).open("w") as writer:
+        agent.says("gone or empty")
+        first, rest = PLAIN_CONFIG.split("\n\n", 1)
+        print(first, end="\n\n", file=writer, flush=True)
+        agent.says("open for writing")
+        writer.write(rest)
+    agent.says("Applied: ", 2)
+    assert node.read(CONFIG) == ours
+
+
+def test_drift_is_still_reported_while_the_documents_are_invalid(node, agent):
+    agent.start(*sandbox("one"))
+    eventually(agent.is_ready)
+    agent.edit(cct(mane={}))
+    agent.says("UnknownField")
+    node.edit(CONFIG, '"one"', '"theirs"')
+    agent.says("[Drift]")

@@ -142,6 +142,7 @@ def test_a_config_passes_between_merge_and_replace_and_comes_back(node):
     node.apply(sandbox(mode="Replace"))
     assert "max_concurrent_downloads" not in node.read(CONFIG)
     assert node.toml()["root"] == "/data"
+    assert node.toml()["plugins"][V2]["registry"] == {"config_path": "/etc/containerd/certs.d"}
     whole = "# Mine.\nversion = 2\n"
     node.apply(cct(main={"mode": "Replace", "rawTOML": whole}))
     assert node.read(CONFIG) == whole

@@ -127,3 +127,21 @@ def test_files_that_cannot_be_put_back_exit_with_4_and_stay_owed(node):
     assert node.run("recover", env=fault("EIO", match=".old to config.toml"), expect=4)["outcome"] == "UndoFailed"
     assert node.run("recover")["outcome"] == "Undone"
     assert node.read(CONFIG) == PLAIN_CONFIG
+
+
+def test_what_someone_wrote_during_a_change_is_set_aside_by_its_undo(node):
+    node.write(CONFIG, PLAIN_CONFIG)
+    node.text("apply", *NEW, env=fault("kill-after", match=".new to config.toml"), expect=-9)
+    node.write(CONFIG, "theirs")
+    [warning] = [one for one in node.run("recover")["warnings"] if one["reason"] == "LeftInPlace"]
+    assert (node.read(CONFIG), node.read(warning["hint"].split()[-1])) == (PLAIN_CONFIG, "theirs")
+
+
+def test_at_boot_a_disk_that_is_not_mounted_yet_keeps_the_undo_owed(node, tmp_path):
+    node.write(KUBELET_CONFIG, KUBELET_HEADER)
+    node.text("apply", *NEW, env=fault("kill-after", match=".new to config.yaml"), expect=-9)
+    node.path("/var/lib/kubelet").rename(tmp_path / "unmounted")
+    assert "may not be mounted" in nodesmith("boot", "--root", node.root, program="nodesmith-guard", expect=4).stdout
+    (tmp_path / "unmounted").rename(node.path("/var/lib/kubelet"))
+    nodesmith("boot", "--root", node.root, program="nodesmith-guard")
+    assert node.read(KUBELET_CONFIG) == KUBELET_HEADER

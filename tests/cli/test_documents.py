@@ -36,6 +36,11 @@ INVALID = [
     (kct(raw=KUBELET_HEADER + "a: ${EXPR|true\n"), ["InvalidValue", "never ends"]),
     (kct(service={"user": "root\nExecStartPre=/evil"}), ["InvalidValue", "one line"]),
     (kct(service={"execStart": "/usr/bin/kubelet \\"}), ["InvalidValue", "backslash"]),
+    (kct(service={"execStart": '/usr/bin/kubelet --a="b'}), ["InvalidValue", "quote"]),
+    (kct(service={"workingDirectory": "var/lib"}), ["InvalidValue", "workingDirectory", "absolute"]),
+    (kct(kubeletService={"unit": {"after": ["containerd"]}}), ["InvalidValue", "containerd.service"]),
+    (cct(service={"customExtra": {"limitnproc": 5}}), ["InvalidValue", "letter case"]),
+    (HEAD.replace("c}", "c, namspace: a}") + "spec: {}\n", ["UnknownField", '"namespace"?']),
     (kct(kubeletService={"serviceName": "../kubelet"}), ["InvalidValue", "unit"]),
     (profile(kubeletConfigRef={"name": "gone"}), ["ReferenceNotFound", "bke-system/gone"]),
     (profile(drift="Repiar"), ["InvalidValue", "Report, Repair"]),
@@ -79,6 +84,12 @@ WAYS_TO_SAVE = {
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, example, way):
     clean = (EXAMPLES / example).read_text()
     assert revisions(WAYS_TO_SAVE[way](clean), tmp_path) == revisions(clean, tmp_path)
+
+
+def test_json_escapes_beyond_the_basic_plane_are_read(node):
+    content = "\U0001f680 \\ud83d\\ude80"
+    node.apply(json.dumps(kct(files=[{"path": "/etc/motd", "content": content}])))
+    assert node.read("/etc/motd") == content
 
 
 def test_field_names_match_in_any_letter_case(node):

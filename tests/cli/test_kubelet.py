@@ -200,7 +200,7 @@ def test_systemd_accepts_units_with_every_field(node):
             "group": "root",
             "environment": ['A=b c "d" %e \\'],
             "environmentFile": ["-/etc/absent"],
-            "customExtra": {"LimitNOFILE": "1024", "ConditionPathExists": "/"},
+            "customExtra": {"LimitNOFILE": "1024", "ConditionPathExists": "/", "JobTimeoutSec": "1h"},
             **limits,
             **output,
         },

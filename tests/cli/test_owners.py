@@ -45,10 +45,12 @@ def test_applying_one_owner_never_prunes_another(node):
         (sandbox("x", "a"), sandbox("y", "b")),
         (sandbox("x", "a"), cct("b", main={"mode": "Replace"})),
         (cct("a", main={"mode": "Replace"}), sandbox("x", "b")),
+        (mirror("m.example", name="a"), cct("b", main={"configPath": "/elsewhere"})),
     ],
-    ids=["file", "key", "key then file", "file then key"],
+    ids=["file", "key", "key then file", "file then key", "a key that was right already"],
 )
 def test_two_owners_that_disagree_are_refused_by_name(node, first, second):
+    node.write(CONFIG, f'{PLAIN_CONFIG}[{CRI}.registry]\nconfig_path = "/etc/containerd/certs.d"\n')
     together = node.refusal(first, second)
     node.apply(first)
     for error in (together, node.refusal(second)):
@@ -90,6 +92,58 @@ def test_rollback_goes_back_one_revision_at_a_time(node):
     assert [one["action"] for one in node.run("history")["history"]] == ["apply"] * 4 + ["rollback"] * 2
 
 
+def test_rollback_undoes_whole_changes_with_the_values_that_they_had(node, tmp_path):
+    (tmp_path / "value").write_text("1")
+    node.apply(sandbox(f"v${{EXPR|cat {tmp_path}/value|END}}"))
+    states = [node.snapshot(state=False)]
+    node.apply(sandbox("v2"), motd("added"))
+    states.append(node.snapshot(state=False))
+    node.apply(sandbox("v3"), motd("added"))
+    (tmp_path / "value").unlink()
+    while states:
+        node.run("rollback")
+        assert node.snapshot(state=False) == states.pop()
+
+
+def test_status_sees_a_setting_that_a_new_file_overrides(node):
+    node.write(CONFIG, 'imports = ["conf.d/*.toml"]\n' + PLAIN_CONFIG)
+    node.run("apply", sandbox("ours"), kct(service={"execStart": "/usr/bin/kubelet --id=${EXPR|date +%N|END}"}))
+    assert node.run("status --exit-code")["drift"] == []
+    node.write("/etc/containerd/conf.d/99-nvidia.toml", f'[{CRI}]\nsandbox_image = "theirs"\n')
+    node.write(f"{UNITS}/kubelet.service.d/10-kubeadm.conf", "[Service]\nExecStart=\nExecStart=/usr/bin/kubelet\n")
+    assert reasons(node.run("status --exit-code", expect=3)["drift"]) == ["ShadowedByImport", "Drift"]
+
+
+def test_removal_takes_back_our_content_whatever_its_mode(node):
+    node.apply(mirror("m.example", auth={"registryToken": "t"}))
+    node.path(HUB).chmod(0o644)
+    node.run("remove --all")
+    assert node.snapshot() == {}
+
+
+def test_a_credential_that_removal_leaves_keeps_its_file_private(node):
+    node.write(CONFIG, PLAIN_CONFIG)
+    node.apply(mirror("m.example", auth={"identityToken": "ours"}))
+    node.edit(CONFIG, '"ours"', '"rotated"')
+    node.run("remove --all")
+    assert node.mode(CONFIG) == 0o600
+
+
+def test_a_config_that_we_had_to_create_again_goes_on_removal(node):
+    node.write(CONFIG, PLAIN_CONFIG)
+    node.apply(sandbox("ours"))
+    node.path(CONFIG).unlink()
+    node.apply(sandbox("ours"))
+    assert node.run("remove --all")["warnings"] == []
+    assert not node.path(CONFIG).exists()
+
+
+def test_a_file_that_is_open_for_writing_is_not_replaced(node):
+    node.write(CONFIG, PLAIN_CONFIG)
+    with node.path(CONFIG).open("a"):
+        assert node.refusal(sandbox("ours")).startswith("ChangedMeanwhile")
+
+
 def test_removal_spares_someone_elses_drop_in_and_the_vendors_unit(node):
     """Field case 11."""
     node.write("/usr/lib/systemd/system/containerd.service", "[Service]\nExecStart=/usr/bin/containerd\n")
@@ -115,7 +169,7 @@ def test_removal_keeps_and_reports_what_someone_else_changed(node):
         ("LeftInPlace", CONFIG),
         ("LeftInPlace", "/etc/motd"),
     ]
-    assert node.read("/etc/motd") == "theirs"
+    assert (node.read("/etc/motd"), node.read("/etc/.motd.original")) == ("theirs", "original")
     assert node.read(CONFIG) == PLAIN_CONFIG.replace("'old.example/pause:1'", '"theirs"').replace("= 3", "= 8")
 
 

@@ -56,7 +56,11 @@ BREAKAGES = {
             ),
             mirror("mirror.example.com"),
         ],
-        ("HealthCheckFailed", "run the health check", "the app is down"),
+        ("HealthCheckFailed", "run health check 1 of nodeprofile/p", "the app is down"),
+    ),
+    "an empty unit file, which masks the kubelet": (
+        [kct(files=[{"path": "/etc/systemd/system/kubelet.service"}])],
+        ("KubeletUnhealthy", "probe kubelet.service", "Stopped kubelet.service"),
     ),
     "a script that stops the kubelet": (
         [cct(script={"content": "systemctl stop kubelet"}, service={"restartSec": "3s"})],
@@ -77,7 +81,7 @@ def test_a_change_that_breaks_the_node_is_undone(shell, as_it_was, breakage):
     as_it_was()
     status = shell.run("status")
     assert (status["owners"], status["lastFailure"]["error"]) == ([], error)
-    assert ("LeftInPlace" in [one["reason"] for one in report["warnings"]]) == ("script" in breakage)
+    assert ("LeftInPlace" in [one["reason"] for one in report["warnings"]]) == ("a script" in breakage)
 
 
 def test_a_kubelet_that_runs_but_cannot_reach_the_api_server_is_undone(node, shell, as_it_was):

@@ -15,6 +15,7 @@ class RecordingSystemd final : public Systemd {
 
   Status reload(Duration /*timeout*/) const override {
     asked.emplace_back("reload");
+    if (deaf) return fail(Reason::SystemdError, "", "no answer");
     return {};
   }
   Status run(Job job, const std::string& unit, Duration /*timeout*/) const override {
@@ -29,6 +30,7 @@ class RecordingSystemd final : public Systemd {
   mutable Strings asked;
   UnitState present{.loaded = true, .active = "active"};
   bool broken = false;
+  bool deaf = false;
 
  private:
   const Scratch* node_;
@@ -49,14 +51,14 @@ struct HalfChanged {
     const auto attempt = must(recover({&root, &systemd, booting, [](const std::string&) {}}));
     CHECK(node.read("/etc/config") == "old");
     CHECK(node.read(places::undo_log) == "(absent)");
-    return attempt.value();
+    return attempt.value().attempt;
   }
 
   Scratch node;
   RecordingSystemd systemd{node};
   UndoLog log{.attempt = {"id"},
               .switched = true,
-              .files = {{"/etc/config", true}},
+              .files = {{"/etc/config", true, fingerprint_of(FileState::file("new"))}},
               .reload = true,
               .units = {{"a", Was::Running, true}}};
 };
@@ -72,6 +74,14 @@ TEST_CASE_METHOD(HalfChanged, "nothing is restarted for a change that never swit
   node.write("/etc/config", "old");
   recovered();
   CHECK(systemd.asked.empty());
+}
+
+TEST_CASE_METHOD(HalfChanged, "restarts stay owed while systemd does not answer") {
+  const NodeRoot root = node.root();
+  must(write_undo_log(root, log));
+  systemd.deaf = true;
+  CHECK(!recover({&root, &systemd, false, [](const std::string&) {}}));
+  CHECK(node.read(places::undo_log) != "(absent)");
 }
 
 TEST_CASE_METHOD(HalfChanged, "stale state goes while the unit is stopped") {

@@ -1,0 +1,84 @@
+#include "agent/guard/restore_files.h"
+
+#include <set>
+
+#include "hostexec/durable.h"
+
+namespace nodesmith {
+namespace {
+
+Result<bool> exists(const NodeFiles& node, const std::string& path) {
+  return TRY(node.entry(path, NodeFiles::Bytes::Skip)).exists();
+}
+
+std::string overruled_name(const UndoLog& log, const std::string& path) {
+  return path_under(folder_of(path), cat('.', name_of(path), ".overruled-", log.attempt.id));
+}
+
+/// The undo must go back to the one state that is known to work. What someone wrote during the change is kept beside
+/// it.
+Status set_aside_if_foreign(const NodeRoot& root, const UndoLog& log, std::size_t index) {
+  const UndoLog::File& file = log.files[index];
+  const FileState present = TRY(root.entry(file.path, NodeFiles::Bytes::Read));
+  if (!present.is_file() || fingerprint_of(present) == file.fingerprint) return {};
+  if (present == TRY(root.entry(log.old_name(index), NodeFiles::Bytes::Read))) return {};
+  return keep_as_spare(root, file.path, overruled_name(log, file.path));
+}
+
+Status restore_file(const NodeRoot& root, const UndoLog& log, std::size_t index, bool mounts_pending) {
+  const UndoLog::File& file = log.files[index];
+  const std::string old = log.old_name(index);
+  // While its new version is still a spare, the switch never reached this file, and what stands there is not our doing.
+  const bool reached = log.switched && !TRY(exists(root, log.new_name(index)));
+  const bool has_old = TRY(exists(root, old));
+  if (reached && file.existed && !has_old && mounts_pending && !TRY(exists(root, file.path))) {
+    return fail(Reason::IoError, file.path, "neither it nor its old version is there, so its disk may not be mounted");
+  }
+  if (reached && has_old == file.existed) {
+    std::ignore = set_aside_if_foreign(root, log, index);
+    TRY(has_old ? rename_file(root, old, file.path) : remove_file(root, file.path));
+  }
+  // Renaming a file over another name of itself leaves both.
+  TRY(remove_file(root, old));
+  return remove_file(root, log.new_name(index));
+}
+
+}  // namespace
+
+Status restore_files(const NodeRoot& root, const UndoLog& log, bool mounts_pending) {
+  // One file that cannot be restored does not keep the others from it.
+  Status all;
+  for (std::size_t index = log.files.size(); index-- > 0;) {
+    if (Status one = restore_file(root, log, index, mounts_pending); all) all = std::move(one);
+  }
+  TRY(sync_folders(root, log));
+  TRY(std::move(all));
+  for (auto folder = log.new_folders.rbegin(); folder != log.new_folders.rend(); ++folder) {
+    TRY(remove_empty_folder(root, *folder));
+    TRY(sync_folder(root, folder_of(*folder)));
+  }
+  return {};
+}
+
+Status sync_folders(const NodeRoot& root, const UndoLog& log) {
+  std::set<std::string> folders;
+  for (const auto& file : log.files) folders.insert(folder_of(file.path));
+  for (const auto& folder : folders) TRY(sync_folder(root, folder));
+  return {};
+}
+
+Problems left_by(const NodeFiles& node, const UndoLog& undone) {
+  Problems left;
+  for (const auto& script : undone.attempt.scripts)
+    left.push_back({Reason::LeftInPlace, script, "what this script did is not undone"});
+  for (const auto& file : undone.files) {
+    const std::string aside = overruled_name(undone, file.path);
+    if (!exists(node, aside).value_or(false)) continue;
+    left.push_back({Reason::LeftInPlace, file.path,
+                    "someone else wrote it during the change, and the undo has overruled them",
+                    "their version is " + aside});
+  }
+  return left;
+}
+
+}  // namespace nodesmith
