@@ -21,7 +21,7 @@ void pause_for(Duration duration) { std::this_thread::sleep_for(duration); }
 std::string utc_text(WallTime time) {
   const std::time_t seconds = std::chrono::system_clock::to_time_t(time);
   std::tm parts{};
-  gmtime_r(&seconds, &parts);
+  if (gmtime_r(&seconds, &parts) == nullptr) return "";
   std::array<char, 32> text{};
   return std::string(text.data(), std::strftime(text.data(), text.size(), utc_format, &parts)) + 'Z';
 }

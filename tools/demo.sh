@@ -14,6 +14,7 @@ show() {
 
 show plan -f deploy/examples
 # It prints the same diffs again before it writes.
-show apply -f deploy/examples | grep --invert-match --extended-regexp '^([-+@ ]|mode |$)' | sed '1i\\'
+echo
+show apply -f deploy/examples | grep --invert-match --extended-regexp '^([-+@ ]|mode |$)'
 show apply -f deploy/examples
 show status

@@ -44,7 +44,7 @@ class Agent {
       watch();
       next = pass();
       if (!watcher_.complete()) next = std::min(next, now() + 1s);
-      malloc_trim(0);
+      std::ignore = malloc_trim(0);
     } while (watcher_.wait(next) != Watcher::Wake::Stop);
     log_step("stop; the node keeps what it has");
   }

@@ -91,8 +91,12 @@ Report report_of(Result<Plan> plan) {
 
 /// The plan's warnings come before those of carrying it out.
 Report finished(Result<Report> result) {
-  Report report = result ? *std::move(result) : Report::refusal(result.error());
-  if (!result && result.error().reason == Reason::UndoFailed) report.ending = Ending::UndoFailed;
+  if (!result) {
+    Report report = Report::refusal(result.error());
+    if (result.error().reason == Reason::UndoFailed) report.ending = Ending::UndoFailed;
+    return report;
+  }
+  Report report = *std::move(result);
   Problems all = report.plan.warnings;
   add_problems(all, report.warnings);
   report.warnings = std::move(all);

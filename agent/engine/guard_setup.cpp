@@ -1,5 +1,7 @@
 #include "agent/engine/guard_setup.h"
 
+#include <ranges>
+
 #include "agent/guard/places.h"
 #include "hostexec/durable.h"
 #include "templates/templates.h"
@@ -59,7 +61,7 @@ Status remove_own_files(const NodeRoot& root, const Strings& parents) {
     for (const auto& name : TRY(root.list(folder))) TRY(remove_file(root, path_under(folder, name)));
     TRY(remove_empty_folder(root, folder));
   }
-  for (auto folder = parents.rbegin(); folder != parents.rend(); ++folder) TRY(remove_empty_folder(root, *folder));
+  for (const auto& folder : std::views::reverse(parents)) TRY(remove_empty_folder(root, folder));
   return {};
 }
 

@@ -23,7 +23,8 @@ Result<Ledger> read_ledger(const NodeFiles& node) {
   Attempt attempt = undone->attempt;
   if (!attempt.fault) {
     attempt.ending = Ending::Undone;
-    attempt.fault = {{Reason::IoError, places::undo_log, "the change was undone, and its reason could not be written"}};
+    attempt.fault =
+        Fault{{Reason::IoError, places::undo_log, "the change was undone, and its reason could not be written"}};
   }
   ledger.remember(attempt);
   return ledger;

@@ -1,5 +1,6 @@
 // Our keys in TOML files that others write too: claiming them, giving them up, and noticing that they have changed.
 #include <algorithm>
+#include <ranges>
 
 #include "agent/engine/sketch.h"
 
@@ -160,11 +161,10 @@ Status revert_keys(const Sketch& sketch, Overlay& baseline) {
     if (!file && file.error().reason != Reason::NodeFileInvalid) return Failure(file.error());
     if (!file || !file->state.exists()) continue;
     TomlFile toml = file->toml;
-    for (auto key = shared.keys.rbegin(); key != shared.keys.rend(); ++key) {
+    for (const auto& key : std::views::reverse(shared.keys)) {
       // If the key's whole table has gone, someone has written another file, and its old value has no place there.
-      const bool applies =
-          key->value ? toml.has({key->key.begin(), key->key.end() - 1}) : key->undo.original.has_value();
-      if (applies) toml = toml_restore(toml, key->key, key->undo).value_or(toml);
+      const bool applies = key.value ? toml.has({key.key.begin(), key.key.end() - 1}) : key.undo.original.has_value();
+      if (applies) toml = toml_restore(toml, key.key, key.undo).value_or(toml);
     }
     baseline.put(path, file->with(toml));
   }

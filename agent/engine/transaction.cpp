@@ -187,7 +187,7 @@ Status Transaction::restart_units() {
   for (const auto& unit : log_.units) {
     if (!unit.restart && !TRY(fell_with_another(systemd, unit, epoch))) continue;
     if (systemd != nullptr) TRY(step("restart " + unit.name, 2 * timing_.step));
-    const Status restarted = restart_unit(node_->root, systemd, unit, epoch, timing_.step);
+    Status restarted = restart_unit(node_->root, systemd, unit, epoch, timing_.step);
     if (!restarted && (unit.was == Was::Running || restarted.error().reason != Reason::RestartFailed)) return restarted;
     if (!restarted)
       report_->warnings.push_back(

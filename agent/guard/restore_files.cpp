@@ -1,5 +1,6 @@
 #include "agent/guard/restore_files.h"
 
+#include <ranges>
 #include <set>
 
 #include "hostexec/durable.h"
@@ -53,9 +54,9 @@ Status restore_files(const NodeRoot& root, const UndoLog& log, bool mounts_pendi
   }
   TRY(sync_folders(root, log));
   TRY(std::move(all));
-  for (auto folder = log.new_folders.rbegin(); folder != log.new_folders.rend(); ++folder) {
-    TRY(remove_empty_folder(root, *folder));
-    TRY(sync_folder(root, folder_of(*folder)));
+  for (const auto& folder : std::views::reverse(log.new_folders)) {
+    TRY(remove_empty_folder(root, folder));
+    TRY(sync_folder(root, folder_of(folder)));
   }
   return {};
 }

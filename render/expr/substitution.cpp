@@ -15,6 +15,14 @@ std::string escaped(std::string text, Destination destination) {
   return join(words, " ");
 }
 
+/// Why `text` cannot be put in; empty if it can.
+std::string misfit(const std::string& text, bool one_line) {
+  if (!is_utf8(text)) return "the text is not UTF-8";
+  if (!one_line || !has_control_character(text)) return "";
+  const auto lines = split(text, '\n').size();
+  return lines > 1 ? cat("it gives ", lines, " lines where only one can stand") : "it gives a control character";
+}
+
 }  // namespace
 
 /// Nothing if the segment stays as it is written.
@@ -59,20 +67,12 @@ Result<Substituted> Substitution::apply(std::string_view text, Destination desti
       continue;
     }
     const auto value = TRY(value_of(segment, place));
-    const Strings commands = value                                       ? value->commands
-                             : segment.kind == Segment::Kind::Expression ? Strings{segment.text}
-                                                                         : Strings{};
+    Strings commands = value ? value->commands : Strings();
+    if (!value && segment.kind == Segment::Kind::Expression) commands = {segment.text};
     whole.commands.insert(whole.commands.end(), commands.begin(), commands.end());
     const std::string& part = value ? value->text : segment.source;
-    if (has_outcomes() || commands.empty()) {
-      if (!is_utf8(part)) return unusable(commands, place, "the text is not UTF-8");
-      if (one_line && has_control_character(part)) {
-        const auto lines = split(part, '\n').size();
-        return unusable(
-            commands, place,
-            lines > 1 ? cat("it gives ", lines, " lines where only one can stand") : "it gives a control character");
-      }
-    }
+    const std::string wrong = has_outcomes() || commands.empty() ? misfit(part, one_line) : "";
+    if (!wrong.empty()) return unusable(commands, place, wrong);
     whole.text += value ? escaped(part, destination) : part;
   }
   return whole;

@@ -16,7 +16,7 @@ Result<std::string> settle_config_path(const std::string& wanted, ConfigDraft& d
   const std::string present = draft.setup().string(config_key::registry({"config_path"}));
   std::string path = !wanted.empty() ? wanted : present;
   if (path.empty()) path = usual_config_path;
-  const std::string first = split(path, ':').front();
+  std::string first = split(path, ':').front();
   if (!first.starts_with('/'))
     return fail(Reason::NodeFileInvalid, draft.setup().path, cat("its config_path \"", path, "\" is not absolute"));
   if (present.starts_with(path + ":") || present + '/' == path || present == path + '/') path = present;
@@ -33,7 +33,7 @@ Result<std::string> settle_config_path(const std::string& wanted, ConfigDraft& d
 /// containerd looks for "host_5000_" before "host:5000", and takes the first that exists, even if it is empty.
 Result<std::string> folder_for(const RegistrySpec& registry, const std::string& parent, const NodeFiles& node) {
   if (const auto colon = registry.name.rfind(':'); colon != std::string::npos) {
-    const std::string underscored = path_under(parent, std::string(registry.name).replace(colon, 1, "_") + '_');
+    std::string underscored = path_under(parent, std::string(registry.name).replace(colon, 1, "_") + '_');
     if (TRY(node.stat(underscored)).exists()) return underscored;
   }
   return path_under(parent, registry.name);

@@ -29,6 +29,14 @@ UnitSettings as_drop_in(const UnitSettings& settings) {
   return lines;
 }
 
+UnitSettings with_defaults(const UnitSettings& given, const UnitSettings& defaults) {
+  UnitSettings settings = given;
+  for (const auto& fallback : defaults) {
+    if (std::ranges::find(given, fallback.key, &UnitSetting::key) == given.end()) settings.push_back(fallback);
+  }
+  return settings;
+}
+
 Status declare_links(const Workbench& bench, const std::string& unit, const UnitSettings& settings) {
   const auto loaded = TRY(load_unit(bench.node, unit));
   for (const auto& setting : settings) {
@@ -75,11 +83,7 @@ Status declare_unit_settings(const Workbench& bench, const std::string& unit, co
                cat("its ", join(keys, ", "), " gives way to that of ", bench.resources.owner));
   }
 
-  UnitSettings settings = service.settings;
-  for (const auto& fallback : defaults) {
-    if (std::ranges::find(service.settings, fallback.key, &UnitSetting::key) == service.settings.end())
-      settings.push_back(fallback);
-  }
+  const UnitSettings settings = with_defaults(service.settings, defaults);
   const Effects effects{.reload = true, .restart = {unit}};
   TRY(bench.declare({path, print_unit(is_drop_in ? as_drop_in(settings) : settings), effects}, true));
   if (!repeated.empty()) TRY(bench.declare({last, print_unit(as_drop_in(repeated)), effects}, true));

@@ -127,7 +127,7 @@ Codec<std::chrono::milliseconds> duration() {
           }};
 }
 
-Codec<std::size_t> choice_among(Strings words) {
+Codec<std::size_t> choice_among(const Strings& words) {
   return {{join(words, ", ")}, [words](const Cursor& cursor) -> Result<std::size_t> {
             const std::string value = TRY(scalar(cursor));
             for (std::size_t i = 0; i < words.size(); ++i) {

@@ -70,7 +70,7 @@ Codec<std::string> text(Destination destination, Rule rule = {});
 Codec<bool> boolean();
 Codec<std::chrono::milliseconds> duration();
 /// The index of one of `words`, in any letter case.
-Codec<std::size_t> choice_among(Strings words);
+Codec<std::size_t> choice_among(const Strings& words);
 
 Rule one_of(Strings words);
 /// An absolute path with no ".." in it.
@@ -112,14 +112,14 @@ Field<T> required(Field<T> one) {
 
 /// A field whose own fields are stored beside its siblings'.
 template <class T>
-Field<T> group(std::string name, std::string about, Fields<T> fields) {
+Field<T> group(std::string name, std::string about, const Fields<T>& fields) {
   return {{std::move(name), std::move(about), shape_of(fields)},
           [fields](const Cursor& cursor, T& target) { return read_into(target, cursor, fields); }};
 }
 
 /// `finish` sees the whole object, for what involves several fields. A member named `place` is filled in.
 template <class T>
-Codec<T> object(Fields<T> fields, std::function<Status(const Cursor&, T&)> finish = {}) {
+Codec<T> object(const Fields<T>& fields, const std::function<Status(const Cursor&, T&)>& finish = {}) {
   return {shape_of(fields), [fields, finish](const Cursor& cursor) -> Result<T> {
             T target{};
             if constexpr (requires { target.place; }) target.place = cursor.place();
@@ -141,7 +141,7 @@ Codec<std::vector<T>> list_of(Codec<T> item) {
 
 /// The user chooses the keys, which `key_rule` checks.
 template <class T>
-Codec<std::map<std::string, T>> map_of(Codec<T> item, Rule key_rule = {}) {
+Codec<std::map<std::string, T>> map_of(Codec<T> item, const Rule& key_rule = {}) {
   return {{"map of " + item.shape.type, item.shape.fields},
           [read = std::move(item.read), key_rule](const Cursor& cursor) -> Result<std::map<std::string, T>> {
             std::map<std::string, T> all;
@@ -155,8 +155,8 @@ Codec<std::map<std::string, T>> map_of(Codec<T> item, Rule key_rule = {}) {
 
 /// An enum, whose enumerators are in the order of `words`.
 template <class Enum>
-Codec<Enum> choice(Strings words) {
-  auto index = choice_among(std::move(words));
+Codec<Enum> choice(const Strings& words) {
+  auto index = choice_among(words);
   return {index.shape,
           [read = index.read](const Cursor& cursor) -> Result<Enum> { return static_cast<Enum>(TRY(read(cursor))); }};
 }

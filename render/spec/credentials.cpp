@@ -54,6 +54,16 @@ Status read_secret(Credentials& into, const Document& secret, const std::string&
   return {};
 }
 
+Status read_referenced_secret(Credentials& credentials, const Cursor& cursor, const std::string& host) {
+  const auto& wanted = credentials.secret;
+  if (!wanted) return {};
+  const std::string& name_space = wanted->name_space.empty() ? cursor.document->name_space : wanted->name_space;
+  if (const Document* secret = (*cursor.find_secret)(name_space, wanted->name))
+    return read_secret(credentials, *secret, host);
+  return fail(Reason::ReferenceNotFound, wanted->place,
+              cat("the Secret ", name_space, '/', wanted->name, " is not in the input"), "add it to the documents");
+}
+
 }  // namespace
 
 Codec<Credentials> credentials_codec() {
@@ -74,15 +84,7 @@ Codec<Credentials> credentials_codec() {
 }
 
 Status authorise(MirrorSpec& mirror, Credentials credentials, const Cursor& cursor) {
-  if (const auto& wanted = credentials.secret) {
-    const std::string& name_space = wanted->name_space.empty() ? cursor.document->name_space : wanted->name_space;
-    const Document* secret = (*cursor.find_secret)(name_space, wanted->name);
-    if (secret == nullptr) {
-      return fail(Reason::ReferenceNotFound, wanted->place,
-                  cat("the Secret ", name_space, '/', wanted->name, " is not in the input"), "add it to the documents");
-    }
-    TRY(read_secret(credentials, *secret, authority_of(mirror.host.url)));
-  }
+  TRY(read_referenced_secret(credentials, cursor, authority_of(mirror.host.url)));
   const auto invalid = [&](std::string message) {
     return fail(Reason::InvalidValue, credentials.place, std::move(message));
   };
