@@ -68,8 +68,10 @@ class FolderNode:
         self.path(path).chmod(mode)
 
     def edit(self, path, old, new):
+        """In one step, so that a running agent never sees half of it."""
         assert old in self.read(path)
-        self.path(path).write_bytes(self.read(path).replace(old, new).encode())
+        self.write(f"{path}.edited", self.read(path).replace(old, new), self.mode(path))
+        self.path(f"{path}.edited").replace(self.path(path))
 
     def read(self, path):
         return self.path(path).read_bytes().decode()

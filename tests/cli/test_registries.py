@@ -11,7 +11,7 @@ from documents import CRI, cct, mirror, outside, secret
 CERTS = "/etc/containerd/certs.d"
 HUB = f"{CERTS}/docker.io/hosts.toml"
 INLINE = (
-    f'{PLAIN_CONFIG}\n[{CRI}.registry.mirrors."k8s.gcr.io"]\n  endpoint = ["https://z.example", "https://a.example"]\n'
+    f'{PLAIN_CONFIG}\n[{CRI}.registry.mirrors."old.example"]\n  endpoint = ["https://z.example", "https://a.example"]\n'
 )
 
 
@@ -85,16 +85,17 @@ def test_the_folder_that_containerd_looks_in_first_is_used(node):
 def test_inline_mirrors_are_refused_or_moved_in_order(node, source):
     """Field case 2."""
     node.write(CONFIG, outside(source).read_text() if source else INLINE)
-    before, endpoints = node.snapshot(), registry_table(node)["mirrors"]["k8s.gcr.io"]["endpoint"]
+    before = node.snapshot()
+    [(name, inline)] = registry_table(node)["mirrors"].items()
     document = mirror("m.example")
     error = node.refusal(document)
-    assert "k8s.gcr.io" in error
+    assert name in error
     assert "migrateInline" in error
 
     document["spec"]["registry"]["migrateInline"] = True
     node.apply(document)
     assert registry_table(node) == {"config_path": CERTS}
-    assert list(node.toml(f"{CERTS}/k8s.gcr.io/hosts.toml")["host"]) == endpoints
+    assert list(node.toml(f"{CERTS}/{name}/hosts.toml")["host"]) == inline["endpoint"]
     assert len(node.run("history")["history"]) == 1
     node.run("remove --all")
     assert node.snapshot() == before
