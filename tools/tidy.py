@@ -26,6 +26,15 @@ def inputs_by_source(build: Path) -> dict[str, list[str]]:
     return {lines[0].strip(): [line.strip() for line in lines] for lines in blocks if lines}
 
 
+def command_for(source: str, build: Path) -> list[str | Path]:
+    # libstdc++ 12 calls a deprecated function of its own in its stable sorts.
+    command: list[str | Path] = [CLANG_TIDY, "--quiet", "-p", build, "--extra-arg=-Wno-deprecated-declarations", source]
+    # One of dtl's members does not compile. Like GCC, clang then looks at it only if it is used.
+    if "<dtl/" in Path(source).read_text():
+        command += ["--extra-arg=-fdelayed-template-parsing", "--extra-arg=-Wno-delayed-template-parsing-in-cxx20"]
+    return command
+
+
 @functools.cache
 def digest_of(path: Path) -> bytes:
     return hashlib.sha256(path.read_bytes()).digest()
@@ -42,7 +51,7 @@ def main(build: Path, cache: Path) -> int:
             key.update(digest_of(build / path))
         mark = cache / key.hexdigest()
         if not mark.exists():
-            result = subprocess.run([CLANG_TIDY, "--quiet", "-p", build, entry["file"]], capture_output=True, text=True)
+            result = subprocess.run(command_for(entry["file"], build), capture_output=True, text=True)
             if result.returncode != 0:
                 print(result.stdout or result.stderr, flush=True)
                 return False
