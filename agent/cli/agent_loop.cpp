@@ -87,11 +87,12 @@ class Agent {
     Request request = arguments_->request;
     request.owners = std::move(input->owners);
     request.following = true;
-    // While new documents are being applied, the old ones' readiness no longer holds.
-    if (!are_applied(request.owners, read_ledger(node_->root).value_or(Ledger()))) set_ready(false);
     request.timing.lock = 0s;
+    const bool applied = are_applied(request.owners, read_ledger(node_->root).value_or(Ledger()));
+    // While new documents are being applied, the old ones' readiness no longer holds.
+    if (!applied) set_ready(false);
     const bool due = now() >= retry_at_;
-    Report report = due ? change(request) : Report{.ending = Ending::Refused, .errors = last_errors_};
+    Report report = due ? change(request, applied) : Report{.ending = Ending::Refused, .errors = last_errors_};
     if (due) last_warnings_ = report.warnings;
     report.warnings = input->warnings;
     add_problems(report.warnings, last_warnings_);
@@ -110,8 +111,7 @@ class Agent {
   }
 
   /// Another agent with other documents for the same owners would take turns with this one for ever.
-  Report change(const Request& request) {
-    const bool applied = are_applied(request.owners, read_ledger(node_->root).value_or(Ledger()));
+  Report change(const Request& request, bool applied) {
     if (!applied && times_applied_ >= most_times_applied) {
       return Report::refusal({Reason::OwnerConflict, "",
                               "something else keeps applying other revisions of these owners",

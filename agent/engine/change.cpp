@@ -34,18 +34,17 @@ class Planning {
 
  private:
   /// Why the agent leaves an owner's files as they are, although they differ from its committed revision.
-  [[nodiscard]] std::optional<Problems> why_not_repair(const Owner& owner, const Plan& plan,
-                                                       const Ledger& ledger) const {
+  [[nodiscard]] Problems why_not_repair(const Owner& owner, const Plan& plan, const Ledger& ledger) const {
     const bool repairs =
         request_->drift.value_or(owner.profile.drift.value_or(DriftPolicy::Report)) == DriftPolicy::Repair;
-    std::optional<Problems> reasons;
+    Problems reasons;
     for (const auto& change : plan.files) {
       if (is_among(owner.name, plan.changing) || !is_among(owner.name, change.owners)) continue;
       const auto reason =
           repairs ? bar_to_repair(change, ledger)
                   : Problem{Reason::Drift, change.path, cat("it differs from what ", owner.name, " declares"),
                             "drift: Repair, or nodesmith apply, puts it right"};
-      if (reason) (reasons ? *reasons : reasons.emplace()).push_back(*reason);
+      if (reason) reasons.push_back(*reason);
     }
     return reasons;
   }
@@ -64,9 +63,9 @@ class Planning {
     });
     Plan plan = TRY(make_plan(*node_, TRY(intent_of(rest, ledger)), ledger, Action::Apply, expressions_));
     const auto left_alone = std::erase_if(rest.owners, [&](const Owner& owner) {
-      const auto reasons = why_not_repair(owner, plan, ledger);
-      if (reasons) add_problems(notes, *reasons);
-      return reasons.has_value();
+      const Problems reasons = why_not_repair(owner, plan, ledger);
+      add_problems(notes, reasons);
+      return !reasons.empty();
     });
     if (left_alone > 0)
       plan = TRY(make_plan(*node_, TRY(intent_of(rest, ledger)), ledger, Action::Apply, expressions_));

@@ -24,17 +24,24 @@ void announce(const UndoContext& context, const UndoLog& log, const std::string&
   if (context.systemd != nullptr) std::ignore = extend_deadline(*context.root, log.attempt.id, step, timeout);
 }
 
+Status drop_stale_state(const NodeRoot& root, const UndoLog::Unit& unit) {
+  for (const auto& path : unit.stale_state) {
+    TRY(remove_file(root, path));
+    TRY(sync_folder(root, folder_of(path)));
+  }
+  return {};
+}
+
 Status restore_unit(const UndoContext& context, const UndoLog& log, const UndoLog::Unit& unit, Moment epoch) {
   const bool owed = log.switched && unit.restart;
-  if (context.systemd == nullptr || context.booting)
-    return owed ? restart_unit(*context.root, nullptr, unit, epoch, {}) : Status();
+  if (context.systemd == nullptr || context.booting) return owed ? drop_stale_state(*context.root, unit) : Status();
   if (!owed && (unit.was != Was::Running || TRY(context.systemd->state(unit.name)).running())) return {};
 
   announce(context, log, cat("undo: ", unit.was == Was::Stopped ? "stop " : "restart ", unit.name),
            2 * log.step_timeout);
   if (unit.was == Was::Stopped) {
     std::ignore = context.systemd->run(Systemd::Job::Stop, unit.name, log.step_timeout);  // It may have no file now.
-    return restart_unit(*context.root, nullptr, unit, epoch, {});
+    return drop_stale_state(*context.root, unit);
   }
   const Status restarted =
       restart_unit(*context.root, context.systemd, owed ? unit : UndoLog::Unit{unit.name}, epoch, log.step_timeout);
@@ -94,18 +101,12 @@ Fault interruption(const UndoContext& context, const UndoLog& log) {
 Status restart_unit(const NodeRoot& root, const Systemd* systemd, const UndoLog::Unit& unit, Moment epoch,
                     Duration timeout) {
   using Job = Systemd::Job;
-  if (systemd == nullptr) {
-    for (const auto& path : unit.stale_state) {
-      TRY(remove_file(root, path));
-      TRY(sync_folder(root, folder_of(path)));
-    }
-    return {};
-  }
+  if (systemd == nullptr) return drop_stale_state(root, unit);
   const UnitState state = TRY(systemd->state(unit.name));
   if (!state.loaded) return state.running() ? systemd->run(Job::Stop, unit.name, timeout) : Status();
   if (!unit.stale_state.empty()) {
     TRY(systemd->run(Job::Stop, unit.name, timeout));
-    TRY(restart_unit(root, nullptr, unit, epoch, timeout));
+    TRY(drop_stale_state(root, unit));
     return systemd->run(Job::Start, unit.name, timeout);
   }
   // A queued job may be an old one, so it is joined first, and judged by when the unit then started.

@@ -37,7 +37,7 @@ Result<std::optional<Substituted>> Substitution::value_of(const Segment& segment
     }
     return std::nullopt;
   }
-  if (!is_among(segment.text, commands_)) commands_.push_back(segment.text);
+  add_once(commands_, segment.text);
   if (outcomes_ == nullptr) return std::nullopt;
 
   const Outcome& outcome = outcomes_->at(segment.text);

@@ -69,7 +69,7 @@ Status declare_unit_settings(const Workbench& bench, const std::string& unit, co
     Strings keys;
     for (const auto& ours : service.settings) {
       if (std::ranges::none_of(drop_in.settings, [&](const auto& theirs) { return overrides(theirs, ours); })) continue;
-      if (!is_among(ours.key, keys)) keys.push_back(ours.key);
+      add_once(keys, ours.key);
       const bool comes_later = !is_drop_in || name > name_of(path);
       if (comes_later && std::ranges::find(repeated, ours) == repeated.end()) repeated.push_back(ours);
     }
