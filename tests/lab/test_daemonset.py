@@ -42,7 +42,9 @@ def test_a_kubelet_config_is_applied_under_a_running_workload_and_then_left_alon
     running = json.loads(lab.kubectl("get", f"--raw=/api/v1/nodes/{node.name}/proxy/configz").stdout)
     assert running["kubeletconfig"]["address"] == node.ip
     command = node.run("cat /proc/$(systemctl show --value --property=MainPID kubelet)/cmdline").stdout.split("\0")
-    assert command[-2] in (f"--hostname-override={node.ip}", f"--node-ip={node.ip}"), "not the drop-in's command"
+    assert command[-2] in (f"--hostname-override={node.ip}", f"--node-ip={node.ip}")
+    # The drop-in's command ends in the same way, but starts with --kubeconfig.
+    assert command[1].startswith(("--bootstrap-kubeconfig=", "--hostname-override=")), "the drop-in's command runs"
     assert (workload()["containerID"], workload()["restartCount"], workload()["ready"]) == (container, 0, True)
 
     entries = [json.loads(line) for line in node.run("journalctl -t nodesmith -o json").stdout.splitlines()]
