@@ -12,13 +12,13 @@
   X(Usage, 2, "The command line is wrong.") \
   X(InputUnreadable, 2, "A file or folder given with -f cannot be read.") \
   X(InvalidSyntax, 2, "A document is not valid YAML or JSON, or is past a size limit.") \
-  X(NoDocuments, 2, "The input holds no NodeProfile, KubeletConfig or ContainerdConfig.") \
+  X(NoDocuments, 2, "The input holds no NodeProfile, KubeletConfig, ContainerdConfig or script.") \
   X(UnknownKind, 2, "A document's kind or apiVersion is misspelt. As a warning: it is someone else's and is skipped.") \
   X(UnknownField, 2, "A document has a field that does not exist.") \
   X(DuplicateField, 2, "A key, a field or a document is given twice.") \
   X(MissingField, 2, "A required field is absent.") \
   X(InvalidValue, 2, "A field has the wrong type or an impossible value.") \
-  X(ReferenceNotFound, 2, "A referenced document or Secret is not in the input.") \
+  X(ReferenceNotFound, 2, "A referenced document, Secret, ConfigMap or key is not in the input.") \
   X(ExpressionFailed, 1, "An expression's command failed or timed out. A warning unless onFailure is Fail.") \
   X(ExpressionEmpty, 1, "An expression's command printed nothing. A warning unless onFailure is Fail.") \
   X(ExpressionUnusable, 1, "What an expression printed cannot stand in its field.") \
@@ -34,6 +34,7 @@
   X(UnitMasked, 1, "The unit is masked.") \
   X(UnitMismatch, 1, "The kubelet runs in another unit than the one that the document names.") \
   X(ShadowedByDropIn, 1, "A drop-in that sorts after ours would override the setting.") \
+  X(UnknownUnit, 1, "A unit that is to be enabled or restarted has no file on the node.") \
   X(UnknownAccount, 1, "A user or group does not exist on the node.") \
   X(OwnerConflict, 1, "Two owners want different things for one file or key.") \
   X(UnknownOwner, 1, "The ledger has no such owner.") \
@@ -55,7 +56,16 @@
   X(IoError, 1, "A system call failed.") \
   X(DiskFull, 1, "A write failed for lack of space.") \
   X(ChangedMeanwhile, 1, "Someone else is writing a file, or changed it between the plan and the write.") \
-  X(ScriptFailed, 1, "A script is missing, exited with an error or timed out.") \
+  X(ArtifactUnavailable, 1, "An artifact cannot be downloaded, or is not at its path on the node.") \
+  X(DigestMismatch, 1, "An artifact does not have the sha256 that the document gives.") \
+  X(ArchiveInvalid, 1, "An archive is damaged, is no tar, or has an entry or a link that leaves its folder.") \
+  X(ArtifactTooLarge, 1, "An artifact, or what it unpacks to, is past its size limit.") \
+  X(WrongArchitecture, 1, "No artifact is for the node's architecture, or its programs are for another.") \
+  X(ScriptFailed, 1, "A script is missing, exited with an error or timed out, or its check fails afterwards.") \
+  X(PackageFailed, 1, "A package cannot be installed, or the node has no known package manager.") \
+  X(ModuleFailed, 1, "A kernel module does not exist or does not load.") \
+  X(SysctlFailed, 1, "A sysctl does not exist, or the kernel does not take its value.") \
+  X(ImageFailed, 1, "An image cannot be imported or pulled.") \
   X(SystemdError, 1, "The node's systemd cannot be reached or refused a request.") \
   X(RestartFailed, 1, "A unit did not start.") \
   X(CriUnhealthy, 1, "containerd does not serve CRI, or lacks a runtime handler.") \
@@ -72,8 +82,9 @@
   X(Risky, 0, "A setting is valid, but has an effect that is rarely wanted.") \
   X(UnhealthyBefore, 0, "Something was unhealthy before the change, so it does not decide the outcome.") \
   X(ApiServerUnreachable, 0, "The node's Lease cannot be read, so the kubelet is judged on the node alone.") \
-  X(LeftInPlace, 0, "Something was not taken back: someone else changed it after us, or it is a script's work.") \
-  X(Drift, 0, "A file or key that nodesmith owns has been changed by someone else.") \
+  X(LeftInPlace, 0, "Something was not taken back: a package, a script's work, or what someone changed after us.") \
+  X(RebootRequired, 0, "A script has asked for a reboot, and the node has not had one since.") \
+  X(Drift, 0, "Something that nodesmith manages has been changed by someone else.") \
   X(DriftConflict, 0, "Drift keeps coming back, and repairs have stopped.")
 // clang-format on
 

@@ -1,0 +1,17 @@
+// A file, or a folder with all that is in it. Links are never followed.
+#pragma once
+
+#include <string>
+
+#include "hostexec/node_root.h"
+
+namespace nodesmith {
+
+/// It is no error if there is none. It stops at a mount point, with an error, and deletes nothing under that.
+Status remove_tree(const NodeRoot& root, const std::string& path);
+
+/// Changes when any name, kind, mode, owner, size, link target or file's modification second does. It reads no
+/// content, and does not depend on the name of `path` itself. Empty if there is nothing at `path`.
+Result<std::string> stamp_of(const NodeRoot& root, const std::string& path);
+
+}  // namespace nodesmith
