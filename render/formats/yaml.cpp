@@ -165,17 +165,6 @@ std::string with_whole_characters(std::string text) {
   return text;
 }
 
-std::string json_string(std::string_view text) {
-  constexpr std::string_view hex = "0123456789abcdef";
-  std::string quoted = "\"";
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted += byte < 0x20 || byte == 0x7F ? cat("\\u00", hex[byte >> 4U], hex[byte & 15U]) : cat(c);
-  }
-  return quoted + '"';
-}
-
 }  // namespace
 
 const Yaml& Yaml::operator[](std::string_view name) const {
@@ -210,6 +199,17 @@ Result<std::vector<Yaml>> parse_yaml(std::string_view text, std::string_view nam
 Result<Yaml> parse_first_yaml(std::string_view text, std::string_view name) {
   auto documents = TRY(parse_yaml(text, name));
   return documents.empty() ? Yaml() : std::move(documents.front());
+}
+
+std::string json_string(std::string_view text) {
+  constexpr std::string_view hex = "0123456789abcdef";
+  std::string quoted = "\"";
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += byte < 0x20 || byte == 0x7F ? cat("\\u00", hex[byte >> 4U], hex[byte & 15U]) : cat(c);
+  }
+  return quoted + '"';
 }
 
 std::string canonical_json(const Yaml& value) {

@@ -38,6 +38,9 @@ Result<std::vector<Yaml>> parse_yaml(std::string_view text, std::string_view nam
 /// The first document, or a null.
 Result<Yaml> parse_first_yaml(std::string_view text, std::string_view name);
 
+/// `text` in double quotes, with the escapes that JSON requires.
+std::string json_string(std::string_view text);
+
 /// JSON with sorted keys and every scalar as a string, so that layout, order and quoting make no difference.
 std::string canonical_json(const Yaml& value);
 
