@@ -1,4 +1,4 @@
-add_library(base STATIC clock.cpp error.cpp node_files.cpp reason.cpp secrets.cpp text.cpp)
+add_library(base STATIC architecture.cpp clock.cpp error.cpp node_files.cpp reason.cpp secrets.cpp text.cpp)
 target_link_libraries(base PUBLIC tl::expected)
 
 # Apart from the rest, so that the static guard does not link OpenSSL.

@@ -4,6 +4,7 @@
 #include <openssl/sha.h>
 
 #include <array>
+#include <new>
 
 #include "base/text.h"
 
@@ -13,15 +14,33 @@ namespace {
 const unsigned char* in(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
 unsigned char* out(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
+/// OpenSSL fails here only for lack of memory, and a wrong digest would be worse than none.
+void require(bool done) {
+  if (!done) throw std::bad_alloc();
+}
+
 }  // namespace
 
-std::string sha256(std::string_view bytes) {
+Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  require(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1);
+}
+
+void Sha256::add(std::string_view bytes) { require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1); }
+
+std::string Sha256::hex() {
   constexpr std::string_view digits = "0123456789abcdef";
   std::array<unsigned char, SHA256_DIGEST_LENGTH> sum{};
-  SHA256(in(bytes), bytes.size(), sum.data());
-  std::string hex;
-  for (const unsigned byte : sum) hex += {digits[byte >> 4U], digits[byte & 15U]};
-  return hex;
+  require(EVP_DigestFinal_ex(context_.get(), sum.data(), nullptr) == 1);
+  *this = Sha256();
+  std::string text;
+  for (const unsigned byte : sum) text += {digits[byte >> 4U], digits[byte & 15U]};
+  return text;
+}
+
+std::string sha256(std::string_view bytes) {
+  Sha256 digest;
+  digest.add(bytes);
+  return digest.hex();
 }
 
 std::string base64(std::string_view bytes) {

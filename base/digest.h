@@ -1,11 +1,26 @@
 // SHA-256 and base64, from OpenSSL.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
+struct evp_md_ctx_st;
+
 namespace nodesmith {
+
+/// For bytes that come in parts.
+class Sha256 {
+ public:
+  Sha256();
+  void add(std::string_view bytes);
+  /// As `sha256` gives it. The next `add` starts a new digest.
+  std::string hex();
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
 
 /// 64 lower-case hex digits.
 std::string sha256(std::string_view bytes);

@@ -34,6 +34,8 @@ void add_once(Strings& words, const std::string& word);
 bool is_word(std::string_view text, std::string_view others);
 bool is_utf8(std::string_view text);
 bool has_control_character(std::string_view text);
+/// `text` with each control character as \xNN, and each byte outside ASCII too unless `text` is UTF-8.
+std::string escaped(std::string_view text);
 
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
@@ -57,6 +59,11 @@ std::optional<std::int64_t> parse_integer(std::string_view text, int base = 10);
 /// Reads "90" (seconds), "500ms", "10s" or "1h30m".
 std::optional<std::chrono::milliseconds> parse_duration(std::string_view text);
 std::string duration_text(std::chrono::milliseconds duration);
+
+/// Reads "1024" (bytes), "500M" (powers of 1000), "1.5Gi" or "2GiB" (powers of 1024).
+std::optional<std::uint64_t> parse_size(std::string_view text);
+/// "512 B", "4 KiB", "1.5 GiB"
+std::string size_text(std::uint64_t bytes);
 
 /// `did you mean "x"?` for the closest of `known`, or nothing if none is close.
 std::string did_you_mean(std::string_view word, const Strings& known);
