@@ -19,15 +19,6 @@ namespace {
 
 constexpr int folder_flags = O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
 
-/// Nothing if `name` is no link.
-Result<std::optional<std::string>> link_target(int folder, const std::string& name, std::string_view place) {
-  std::array<char, PATH_MAX> target{};
-  const ssize_t size = readlinkat(folder, name.c_str(), target.data(), target.size());
-  if (size >= 0) return std::string(target.data(), static_cast<std::size_t>(size));
-  if (errno == EINVAL) return std::nullopt;
-  return fail_errno(place, "read a link");
-}
-
 /// So that the first name is at the back.
 void push_names(Strings& stack, std::string_view path) {
   const Strings names = split(path, '/');
@@ -112,19 +103,8 @@ Result<FileState> NodeRoot::entry(std::string_view path, Bytes bytes) const {
 
 Result<Strings> NodeRoot::list(std::string_view folder) const {
   const Fd opened = TRY(open_folder(folder));
-  Strings names;
-  if (!opened) return names;
-  const Owned<DIR, closedir> stream(fdopendir(fcntl(opened.get(), F_DUPFD_CLOEXEC, 0)));
-  if (!stream) return fail_errno(folder, "list the folder");
-  while (true) {
-    errno = 0;
-    const dirent* item = readdir(stream.get());
-    if (item == nullptr) break;
-    if (ends_in_a_name(item->d_name)) names.emplace_back(item->d_name);
-  }
-  if (errno != 0) return fail_errno(folder, "list the folder");
-  std::ranges::sort(names);
-  return names;
+  if (!opened) return Strings();
+  return names_in(opened.get(), folder);
 }
 
 Result<Fd> NodeRoot::open_folder(std::string_view folder) const {
@@ -157,6 +137,30 @@ Result<NodeRoot::Space> NodeRoot::space_at(std::string_view folder) const {
     return fail_errno(folder, "measure its file system");
   }
   return Space{blocks.f_bfree * blocks.f_frsize, blocks.f_blocks * blocks.f_frsize, status.st_dev};
+}
+
+Result<std::optional<std::string>> link_target(int folder, const std::string& name, std::string_view place) {
+  std::array<char, PATH_MAX> target{};
+  const ssize_t size = readlinkat(folder, name.c_str(), target.data(), target.size());
+  if (size >= 0) return std::string(target.data(), static_cast<std::size_t>(size));
+  if (errno == EINVAL) return std::nullopt;
+  return fail_errno(place, "read a link");
+}
+
+Result<Strings> names_in(int folder, std::string_view place) {
+  const int opened = openat(folder, ".", O_RDONLY | folder_flags);
+  const Owned<DIR, closedir> stream(opened < 0 ? nullptr : fdopendir(opened));
+  if (!stream) return fail_errno(place, "list the folder");
+  Strings names;
+  while (true) {
+    errno = 0;
+    const dirent* item = readdir(stream.get());
+    if (item == nullptr) break;
+    if (ends_in_a_name(item->d_name)) names.emplace_back(item->d_name);
+  }
+  if (errno != 0) return fail_errno(place, "list the folder");
+  std::ranges::sort(names);
+  return names;
 }
 
 Result<std::string> read_all(int fd, std::string_view place) {

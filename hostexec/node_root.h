@@ -48,6 +48,11 @@ class NodeRoot final : public NodeFiles {
   Fd fd_;
 };
 
+/// Nothing if `name` is no link.
+Result<std::optional<std::string>> link_target(int folder, const std::string& name, std::string_view place);
+/// Sorted.
+Result<Strings> names_in(int folder, std::string_view place);
+
 /// Reads to the end, and fails past 256 MiB. `place` goes into problems.
 Result<std::string> read_all(int fd, std::string_view place);
 Status write_all(int fd, std::string_view bytes, std::string_view place);

@@ -8,6 +8,7 @@
 namespace nodesmith {
 
 /// It is no error if there is none. It stops at a mount point, with an error, and deletes nothing under that.
+/// Like `remove_file`, it is durable only after `sync_folder`.
 Status remove_tree(const NodeRoot& root, const std::string& path);
 
 /// Changes when any name, kind, mode, owner, size, link target or file's modification second does. It reads no

@@ -1,0 +1,93 @@
+#include "hostexec/trees.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "base/fnv.h"
+
+namespace nodesmith {
+namespace {
+
+/// Holds on to what a name stood for, so that what is checked is what is entered.
+struct Held {
+  Fd fd;  ///< Not valid if there is nothing of that name.
+  struct stat status{};
+};
+
+Result<Held> hold(int folder, const std::string& name, const std::string& place) {
+  Held held{Fd(openat(folder, name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC))};
+  if (!held.fd && errno == ENOENT) return held;
+  if (!held.fd || fstat(held.fd.get(), &held.status) != 0) return fail_errno(place, "look at it");
+  return held;
+}
+
+Result<Fd> folder_holding(const NodeRoot& root, const std::string& path) {
+  if (is_among(name_of(path), {"", ".", ".."})) return fail(Reason::IoError, path, "it does not end in a name");
+  return root.open_folder(folder_of(path));
+}
+
+/// A bind mount may have its parent's device number, and statx tells mounts apart only from Linux 5.8. Nor does the
+/// kernel refuse to remove a mount point of another mount namespace, which the node's is.
+Result<std::string> mount_of(int fd, const std::string& place) {
+  const Fd info(open(cat("/proc/self/fdinfo/", fd).c_str(), O_RDONLY | O_CLOEXEC));
+  if (!info) return fail_errno(place, "ask /proc whether it is a mount point");
+  for (const auto& line : split(TRY(read_all(info.get(), place)), '\n')) {
+    if (line.starts_with("mnt_id:")) return line;
+  }
+  return fail(Reason::IoError, place, "/proc does not tell whether it is a mount point");
+}
+
+Status remove_entry(int folder, const std::string& name, const std::string& place, const std::string& mount) {
+  const Held held = TRY(hold(folder, name, place));
+  if (!held.fd) return {};
+  if (TRY(mount_of(held.fd.get(), place)) != mount) {
+    return fail(Reason::IoError, place, "cannot remove it: it is a mount point", "unmount it");
+  }
+  const bool is_folder = S_ISDIR(held.status.st_mode);
+  if (is_folder) {
+    // fchmod takes no O_PATH descriptor. If this fails and that matters, what follows fails too.
+    if ((held.status.st_mode & S_IRWXU) != S_IRWXU) {
+      std::ignore = chmod(cat("/proc/self/fd/", held.fd.get()).c_str(), held.status.st_mode | S_IRWXU);
+    }
+    for (const auto& inner : TRY(names_in(held.fd.get(), place))) {
+      TRY(remove_entry(held.fd.get(), inner, path_under(place, escaped(inner)), mount));
+    }
+  }
+  if (unlinkat(folder, name.c_str(), is_folder ? AT_REMOVEDIR : 0) == 0 || errno == ENOENT) return {};
+  return fail_errno(place, "remove it");
+}
+
+Result<std::string> stamp_entry(int folder, const std::string& name, const std::string& place) {
+  const Held held = TRY(hold(folder, name, place));
+  if (!held.fd) return std::string();
+  const struct stat& status = held.status;
+  std::uint64_t hash = fnv1a(cat(status.st_mode, ' ', status.st_uid, ' ', status.st_gid, ' '));
+  if (S_ISREG(status.st_mode)) hash = fnv1a(cat(status.st_size, ' ', status.st_mtim.tv_sec), hash);
+  if (S_ISLNK(status.st_mode)) hash = fnv1a(TRY(link_target(folder, name, place)).value_or(""), hash);
+  if (S_ISDIR(status.st_mode)) {
+    for (const auto& inner : TRY(names_in(held.fd.get(), place))) {
+      const std::string stamp = TRY(stamp_entry(held.fd.get(), inner, path_under(place, escaped(inner))));
+      hash = fnv1a(cat(inner, '/', stamp, '/'), hash);
+    }
+  }
+  return cat(hash);
+}
+
+}  // namespace
+
+Status remove_tree(const NodeRoot& root, const std::string& path) {
+  const Fd folder = TRY(folder_holding(root, path));
+  if (!folder) return {};
+  const std::string mount = TRY(mount_of(folder.get(), path));
+  return remove_entry(folder.get(), name_of(path), path, mount);
+}
+
+Result<std::string> stamp_of(const NodeRoot& root, const std::string& path) {
+  const Fd folder = TRY(folder_holding(root, path));
+  if (!folder) return std::string();
+  return stamp_entry(folder.get(), name_of(path), path);
+}
+
+}  // namespace nodesmith
