@@ -29,7 +29,8 @@ struct Download {
 std::string printable_url(const std::string& url);
 
 /// Completes the file `fd`, which may hold the start of an earlier try. It starts over if the server cannot resume.
-/// After a failure the file has what has come so far. A problem's place is the printable URL.
+/// After a failure the file has what has come so far. A problem's place is the printable URL. The caller flushes
+/// the file, and checks its digest: that alone shows that the parts belong together.
 Status download(const Download& request, int fd);
 
 }  // namespace nodesmith

@@ -1,4 +1,4 @@
-// Short HTTP requests for health probes, never through a proxy. libcurl stops here.
+// Short HTTP requests for health probes, never through a proxy.
 #pragma once
 
 #include <map>

@@ -1,0 +1,38 @@
+// What probes and downloads share of libcurl. No other header includes it.
+#pragma once
+
+#include <curl/curl.h>
+
+#include <array>
+#include <memory>
+#include <string>
+
+#include "base/error.h"
+#include "base/owned.h"
+
+namespace nodesmith {
+
+/// A handle that speaks only HTTP and HTTPS, and uses no signals.
+class CurlRequest {
+ public:
+  static Result<CurlRequest> to(const std::string& url, const std::string& place);
+
+  [[nodiscard]] CURL* get() const { return handle_.get(); }
+  /// For those facts that libcurl gives as a `long`.
+  [[nodiscard]] long number(CURLINFO fact) const;
+  /// Why the request ended with `code`. It may quote a URL.
+  [[nodiscard]] std::string cause(CURLcode code) const;
+
+ private:
+  using Text = std::array<char, CURL_ERROR_SIZE>;
+
+  CurlRequest() = default;
+
+  std::unique_ptr<Text> cause_ = std::make_unique<Text>();  // The handle keeps its address.
+  Owned<CURL, curl_easy_cleanup> handle_{curl_easy_init()};
+};
+
+/// Leaves the option alone if `pem` is empty.
+void set_pem(CURL* curl, CURLoption option, std::string pem);
+
+}  // namespace nodesmith
