@@ -5,7 +5,7 @@ RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
       ca-certificates g++ cmake ninja-build ccache pkg-config \
       libyaml-cpp-dev libtomlplusplus-dev libsystemd-dev libspdlog-dev libcli11-dev nlohmann-json3-dev \
-      libexpected-dev libssl-dev libdtl-dev libcurl4-openssl-dev \
+      libexpected-dev libssl-dev libdtl-dev libcurl4-openssl-dev libarchive-dev zlib1g-dev liblzma-dev libzstd-dev \
  && apt-get clean \
  && rm -rf /var/lib/apt/lists/*
 

@@ -1,4 +1,4 @@
-// tar archives, plain or with gzip, xz or zstd. They are streamed, whatever their size. libarchive stops here.
+// tar archives, plain or with gzip, xz or zstd. They are streamed, whatever their size.
 #pragma once
 
 #include <cstdint>
@@ -22,23 +22,26 @@ struct Unpacking {
   std::vector<ArchiveFile> archives;
   std::string subfolder;     ///< Only what is under this folder of the archives, such as "opt/kata". Empty for all.
   std::string target;        ///< Where the tree will stand on the node. An absolute link may lead only under it.
-  std::uint64_t most_bytes;  ///< Of all entries together. Each counts as at least one block of 4 KiB.
+  std::uint64_t most_bytes;  ///< Of all entries, outside `subfolder` too. Each counts as at least 4 KiB.
 };
 
 struct TreeSummary {
-  std::uint64_t bytes = 0;              ///< Counted as for `most_bytes`.
+  std::uint64_t bytes = 0;              ///< Of the entries under `subfolder`, counted as for `most_bytes`.
   std::set<std::string> architectures;  ///< Of the programs in it, as `architecture_of` names them.
 };
 
 /// Reads all, writes nothing, and refuses what `unpack` would: damage, a name or a link that leaves the tree, an entry
-/// that is written through a link, a device or a pipe, too many bytes, and a tree with nothing in it.
+/// that is written through a link, a name that is both a folder and something else, a device or a pipe, too many bytes,
+/// and a tree with nothing in it.
 Result<TreeSummary> inspect_archives(const Unpacking& unpacking);
 
 /// Into the empty folder `folder`, durably. Modes and times are the archive's, without set-id bits and without write
-/// access for others, and all belongs to the caller. After a failure the folder has a part of the tree.
+/// access for others, and all belongs to the caller. `folder` itself keeps its mode. After a failure it has
+/// a part of the tree.
 Status unpack_archives(const Unpacking& unpacking, int folder);
 
-/// The content of those of `names` that the archive has at its top, up to 4 MiB each.
+/// The content of those of `names` that the archive has at its top, up to 4 MiB each. It reads to the end, so
+/// an archive of unknown size goes through `decompress` first.
 Result<std::map<std::string, std::string>> read_archive_files(const ArchiveFile& archive, const Strings& names);
 
 Result<bool> is_compressed(const ArchiveFile& archive);
