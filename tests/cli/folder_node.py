@@ -115,6 +115,19 @@ class FolderNode:
         assert self.snapshot(times=True) == before
         return "{reason} {place}: {message} ({hint})".format(**error)
 
+    def artifact_refusal(self, *documents, **options):
+        """Like `refusal`, but the cache may have changed, and the folders that lead to it."""
+
+        def outside_the_state():
+            return {name: one for name, one in self.snapshot(state=False).items() if not STATE.startswith(f"{name}/")}
+
+        before = outside_the_state()
+        report = self.run("apply", *documents, expect=1, **options)
+        assert report["outcome"] == "Refused"
+        assert outside_the_state() == before
+        [error] = report["errors"]
+        return "{reason} {place}: {message} ({hint})".format(**error)
+
     @contextmanager
     def stopped_at(self, call, command, *documents):
         """Holds nodesmith just before a file system call, and lets it finish afterwards."""
