@@ -6,5 +6,6 @@ from .lab import Lab, open_lab
 from .node import Node
 from .registry import Registry
 from .waiting import wait_for
+from .web import WebServer
 
-__all__ = ["BUSYBOX_IMAGE", "PAUSE_IMAGE", "Lab", "LabError", "Node", "Registry", "open_lab", "wait_for"]
+__all__ = ["BUSYBOX_IMAGE", "PAUSE_IMAGE", "Lab", "LabError", "Node", "Registry", "WebServer", "open_lab", "wait_for"]

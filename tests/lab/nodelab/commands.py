@@ -48,7 +48,7 @@ def run(
         cwd=cwd,
     ) as process:
         try:
-            stdout, stderr = process.communicate(encode(input) if isinstance(input, str) else input, timeout)
+            stdout, stderr = process.communicate(_encode(input) if isinstance(input, str) else input, timeout)
         except subprocess.TimeoutExpired as expired:
             printed = _decode((expired.stdout or b"") + (expired.stderr or b""))
             raise LabError(f"still running after {timeout:g} s: {label}\n{tail(printed)}") from None
@@ -70,7 +70,7 @@ def end(process: subprocess.Popen[bytes]) -> None:
         process.wait()
 
 
-def encode(text: str) -> bytes:
+def _encode(text: str) -> bytes:
     """The bytes that `run` decoded into `text`."""
     return text.encode(errors="surrogateescape")
 

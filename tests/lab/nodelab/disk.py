@@ -23,6 +23,9 @@ _PACKAGES = [
     "openssh-server",
     "ca-certificates",
     "zstd",
+    # A second package manager, which `as_rpm_system` makes the only one.
+    "dnf",
+    "rpm",
 ]
 _FILES = Path(__file__).parent / "node_files"
 _ENABLED = ("lab-identity.service", "lab-network.service", "kubelet.service")
@@ -80,3 +83,6 @@ def _prepare_first_boot(root: Path) -> None:
     (root / "etc/machine-id").write_text("")
     for inherited in [*root.glob("etc/ssh/ssh_host_*"), root / "etc/hostname", root / "etc/resolv.conf"]:
         inherited.unlink(missing_ok=True)
+    # That machine's mirror and proxy are out of a node's reach, and would fail each `apt-get update`.
+    for name in ("sources.list", "apt.conf.d/99mmdebstrap"):
+        (root / "etc/apt" / name).unlink(missing_ok=True)

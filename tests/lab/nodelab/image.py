@@ -16,10 +16,10 @@ _KEPT_RESULTS = 4
 _LIMITS = ("--ulimit=nofile=4096:4096", "--ulimit=nproc=4096:4096")
 
 
-def build(tag: str = TAG, *, context: Path = _PROJECT) -> Path:
+def build(tag: str = TAG) -> Path:
     """An archive that a node imports as `tag`. Each tag has the same files, and a digest of its own."""
     base = debian.bootstrap("image-base", ["ca-certificates"])
-    inputs = _read_inputs(context)
+    inputs = _read_inputs()
     key = cache.key(base.parent.name, *inputs.keys(), *inputs.values())
 
     def fill(folder: Path) -> None:
@@ -40,18 +40,18 @@ def build(tag: str = TAG, *, context: Path = _PROJECT) -> Path:
     return cache.entry("image-archive", cache.key(key, tag), name_it, keep=2 * _KEPT_RESULTS) / "image.tar"
 
 
-def _read_inputs(context: Path) -> dict[str, bytes]:
+def _read_inputs() -> dict[str, bytes]:
     """The Dockerfile, and all that .dockerignore lets through."""
     inputs = {"Dockerfile": (_PROJECT / "Dockerfile").read_bytes()}
     for line in (_PROJECT / ".dockerignore").read_text().splitlines():
         if not line.startswith("!"):
             continue
-        source = context / line.removeprefix("!")
+        source = _PROJECT / line.removeprefix("!")
         if not source.exists():
             raise LabError(f"the image is built from {source}, which does not exist")
         for path in [source, *sorted(source.rglob("*"))]:
             if path.is_file():
-                inputs[str(path.relative_to(context))] = path.read_bytes()
+                inputs[str(path.relative_to(_PROJECT))] = path.read_bytes()
     return inputs
 
 

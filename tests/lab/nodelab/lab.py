@@ -12,12 +12,14 @@ from .node import Node
 from .pki import Authority
 from .registry import Registry
 from .waiting import T, wait_for
+from .web import WebServer
 
 _FIRST_REGISTRY_PORT = 5000
+_FIRST_WEB_PORT = 8000
 
 
 class Lab(Cluster):
-    """A cluster with its nodes and registries. Get one from `open_lab`."""
+    """A cluster with its nodes and servers. Get one from `open_lab`."""
 
     def __init__(self, folder: Path, network: Network, cleanup: ExitStack) -> None:
         self.folder = folder
@@ -27,6 +29,7 @@ class Lab(Cluster):
         self._authority = Authority(folder / "pki")
         self._nodes_created = 0
         self._registries_created = 0
+        self._web_servers_created = 0
         self._archives = [
             busybox.image(name).save(folder / f"busybox{index}.tar", name)
             for index, name in enumerate((busybox.PAUSE_IMAGE, busybox.BUSYBOX_IMAGE))
@@ -72,6 +75,15 @@ class Lab(Cluster):
         self._cleanup.callback(registry.stop)
         registry.start()
         return registry
+
+    def add_web_server(self) -> WebServer:
+        """Each has its own port, and starts empty."""
+        port = _FIRST_WEB_PORT + self._web_servers_created
+        self._web_servers_created += 1
+        server = WebServer(self.folder / f"web{port}", self.network, port)
+        self._cleanup.callback(server.stop)
+        server.start()
+        return server
 
     def wait_for(self, description: str, predicate: Callable[[], T | None], timeout: float = 120) -> T:
         """See `waiting.wait_for`."""

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from . import identity, image, machine, oci, ssh, tarballs
 from .cluster import Cluster
-from .commands import Completed, encode, tail
+from .commands import Completed, tail
 from .disk import Disk
 from .errors import LabError, ProcessDied
 from .network import Network, node_address
@@ -51,9 +51,6 @@ class Node:
 
     def read(self, path: str) -> str:
         return self.run(["cat", "--", path]).stdout
-
-    def read_bytes(self, path: str) -> bytes:
-        return encode(self.read(path))
 
     def exists(self, path: str) -> bool:
         return self.run(f"if [ -e {shlex.quote(path)} ]; then echo yes; fi").stdout == "yes\n"
@@ -98,6 +95,18 @@ class Node:
         self.power_on()
         with self._showing_state_on_failure():
             wait_for(f"{self.hostname} to boot", lambda: self.run("true"), _BOOT_SECONDS)
+
+    def reboot(self) -> None:
+        """Shuts down in good order, and waits until the node takes commands again.
+
+        It goes by way of switching off, because an emulated machine boots several times as slowly after a reset.
+        """
+        # The connection may close before the answer comes.
+        self.run("systemctl poweroff", check=False)
+        with self._showing_state_on_failure():
+            wait_for(f"{self.hostname} to shut down", lambda: not self._machine.running, _BOOT_SECONDS)
+        self._ssh.close()
+        self.boot()
 
     def wait_ready(self, timeout: float = _BOOT_SECONDS) -> None:
         """Waits until the node can take pods and its kubelet has renewed the Lease since this call began.

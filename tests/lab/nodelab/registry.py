@@ -1,27 +1,16 @@
 """A real image registry in the lab's network, with TLS and a password."""
 
 import json
-import re
 import secrets
-from dataclasses import dataclass
 from pathlib import Path
 
 from . import busybox, oci
+from .access_log import Request, requests_in
 from .commands import run
 from .daemon import Daemon
 from .network import GATEWAY, REGISTRY_HOST, Network
 from .pki import Authority
 from .waiting import wait_for
-
-_ACCESS_LINE = re.compile(r'^(\S+) - \S+ \[[^]]*\] "(\S+) (\S+) [^"]*" (\d+) ', re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Request:
-    client: str
-    method: str
-    path: str  # With the query, where containerd names the registry that it asks a mirror about: `?ns=HOST`.
-    status: int
 
 
 class Registry:
@@ -77,11 +66,7 @@ class Registry:
 
     def access_log(self) -> list[Request]:
         """What nodes and pods have asked for, oldest first. The lab's own pushes are left out."""
-        return [
-            Request(client, method, path, int(status))
-            for client, method, path, status in _ACCESS_LINE.findall(self._daemon.output())
-            if client != GATEWAY
-        ]
+        return requests_in(self._daemon.output())
 
     def _put(self, url: str, content_type: str, body: bytes) -> None:
         self._request("PUT", url, "--header", f"Content-Type: {content_type}", "--data-binary", "@-", body=body)
