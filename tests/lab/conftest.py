@@ -1,4 +1,4 @@
-"""Fixtures for tests on real nodes. Each is made when a test first asks for it, and is shared from then on."""
+"""Fixtures for tests on real nodes. The slow ones are made when a test first asks, and shared from then on."""
 
 from collections.abc import Generator, Iterator
 from typing import Any
@@ -6,10 +6,11 @@ from typing import Any
 import pytest
 
 import nodelab.image
-from driving import DaemonSet, Shell, managed_files
-from nodelab import Lab, Node, Registry, open_lab
+from driving import DaemonSet, Shell, Trace, managed_files
+from nodelab import Lab, Node, Registry, WebServer, open_lab, repositories
 
 _RUNNING_LAB = pytest.StashKey[Lab]()
+_PACKAGES = ("lab-one", "lab-two")
 
 
 @pytest.fixture(scope="session")
@@ -65,6 +66,35 @@ def shell(node: Node, programs: None) -> Iterator[Shell]:
 def daemon_set(lab: Lab, shell: Shell, image: str) -> Iterator[DaemonSet]:
     yield DaemonSet(lab)
     DaemonSet(lab).uninstall()
+
+
+@pytest.fixture
+def web_server(lab: Lab) -> Iterator[WebServer]:
+    server = lab.add_web_server()
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def apt_repository(node: Node, web_server: WebServer) -> Iterator[None]:
+    """The node's apt can install lab-one and lab-two from `web_server`."""
+    with repositories.apt_repository(node, web_server, _PACKAGES):
+        yield
+
+
+@pytest.fixture
+def rpm_system(node: Node, web_server: WebServer) -> Iterator[None]:
+    """The node has no apt, and its dnf can install lab-one and lab-two from `web_server`."""
+    with repositories.as_rpm_system(node, web_server, _PACKAGES):
+        yield
+
+
+@pytest.fixture
+def trace(node: Node) -> Iterator[Trace]:
+    """Ask for it last, so that a script which a failed test left paused ends before the other fixtures clean up."""
+    notes = Trace(node)
+    yield notes
+    notes.resume()
 
 
 @pytest.hookimpl(hookwrapper=True)

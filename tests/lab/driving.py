@@ -5,7 +5,8 @@ import time
 
 import yaml
 
-from documents import PROJECT, text_of
+from documents import PROJECT, config_map, text_of
+from nodelab import wait_for
 
 KUBELET_CONFIG = "/var/lib/kubelet/config.yaml"
 KUBELET = "/usr/bin/kubelet $KUBELET_KUBEADM_ARGS --kubeconfig=/etc/kubernetes/kubelet.conf --config=" + KUBELET_CONFIG
@@ -35,6 +36,69 @@ def assert_healthy(node):
     assert [line[-1] for line in plugins if line[:2] == ["io.containerd.grpc.v1", "cri"]] == ["ok"]
 
 
+def left_in_place(report):
+    return sorted(one["place"] for one in report["warnings"] if one["reason"] == "LeftInPlace")
+
+
+class Trace:
+    """Lets a script on the node leave notes for the test, and wait for it."""
+
+    FILE = "/var/log/lab-trace"
+    _GATE = "/run/lab-gate"
+
+    def __init__(self, node):
+        self.node = node
+        node.run(f": > {self.FILE}; touch {self._GATE}")
+
+    def note(self, text):
+        """A shell command. The shell expands the text."""
+        return f'echo "{text}" >> {self.FILE}'
+
+    def pause(self):
+        """A shell command that notes "paused", and ends at `resume`."""
+        return f"{self.note('paused')}; while [ -e {self._GATE} ]; do sleep 1; done"
+
+    def wait_for_pause(self):
+        wait_for("the script to pause", lambda: "paused" in self.notes(), 300)
+
+    def resume(self):
+        self.node.run(f"rm -f {self._GATE}")
+
+    def notes(self):
+        return self.node.read(self.FILE).splitlines()
+
+
+class Applying:
+    """`nodesmith apply` in the background. There may be one at a time."""
+
+    def __init__(self, node, documents, flags):
+        self.node = node
+        node.write("/run/lab-apply.yaml", text_of(documents))
+        line = f"nodesmith apply --host -o json --settle 5s {flags} -f /run/lab-apply.yaml"
+        self._pid = int(node.run(f"{line} < /dev/null > /run/lab-apply.json 2> /run/lab-apply.log & echo $!").stdout)
+
+    def is_running(self):
+        return self.node.exists(f"/proc/{self._pid}")
+
+    def kill(self):
+        self.node.run(f"kill -KILL {self._pid}")
+        self._wait()
+
+    def log(self):
+        return self.node.read("/run/lab-apply.log")
+
+    def wait_for_log(self, text):
+        wait_for(f"{text!r} in the log of the apply", lambda: text in self.log())
+
+    def report(self):
+        """Waits for it."""
+        self._wait()
+        return json.loads(self.node.read("/run/lab-apply.json"))
+
+    def _wait(self):
+        wait_for("the apply to end", lambda: not self.is_running(), 300)
+
+
 class Shell:
     def __init__(self, node):
         self.node = node
@@ -49,6 +113,9 @@ class Shell:
         result = self.node.run(line, input=text_of(documents), check=False, timeout=600)
         assert result.returncode == expect, result.stderr
         return json.loads(result.stdout) if result.stdout else None
+
+    def start_apply(self, *documents, flags=""):
+        return Applying(self.node, documents, flags)
 
     def wait_for_undo(self, lab):
         """Returns the attempt, as the history has it."""
@@ -68,17 +135,17 @@ class DaemonSet:
     def kubectl(self, *words, **options):
         return self.lab.kubectl("--namespace=nodesmith", *words, **options)
 
-    def install(self, *documents, flags=()):
+    def install(self, *documents, scripts=None, flags=()):
         namespace, daemon_set = yaml.safe_load_all((PROJECT / "deploy/daemonset.yaml").read_text())
         daemon_set["spec"]["template"]["spec"]["containers"][0]["args"] += flags
         self.lab.apply(namespace)
-        self.edit(*documents)
+        self.edit(*documents, scripts=scripts)
         self.lab.apply(daemon_set)
 
-    def edit(self, *documents):
-        metadata = {"name": "nodesmith", "namespace": "nodesmith"}
-        data = {"documents.yaml": text_of(documents)}
-        self.lab.apply({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
+    def edit(self, *documents, scripts=None):
+        """`scripts` are further keys of the ConfigMap."""
+        data = {"documents.yaml": text_of(documents)} if documents else {}
+        self.lab.apply(config_map("nodesmith", data | (scripts or {}), namespace="nodesmith"))
         # The kubelet refreshes a volume about once a minute, and at once when its pod changes.
         self.kubectl("annotate", "pods", "--all", "--overwrite", f"edited={time.time()}")
 

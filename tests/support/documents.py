@@ -47,6 +47,10 @@ def secret(name, **values):
     return {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": values}
 
 
+def config_map(name, data, namespace="default"):
+    return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": namespace}, "data": data}
+
+
 def mirror(host, registry="docker.io", name="c", **fields):
     return cct(name, registry={"configs": {registry: {"host": host, **fields}}})
 
