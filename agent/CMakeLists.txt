@@ -1,8 +1,8 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-# The undo, which both programs share.
-add_library(undo STATIC guard/deadline.cpp guard/records_json.cpp guard/restore_files.cpp guard/undo.cpp
-                        guard/undo_log.cpp)
+# The undo and the jobs, which both programs share.
+add_library(undo STATIC guard/deadline.cpp guard/deeds.cpp guard/job.cpp guard/perform_job.cpp guard/records_json.cpp
+                        guard/restore_files.cpp guard/undo.cpp guard/undo_log.cpp)
 target_link_libraries(undo PUBLIC hostexec_core nlohmann_json::nlohmann_json)
 
 add_executable(nodesmith-guard guard/main.cpp)

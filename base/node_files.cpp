@@ -14,6 +14,10 @@ std::string path_under(std::string_view folder, std::string_view path) {
   return cat(folder, folder.ends_with('/') ? "" : "/", path);
 }
 
+bool is_at_or_under(std::string_view path, std::string_view folder) {
+  return cat(path, '/').starts_with(cat(folder, '/'));
+}
+
 Result<std::string> NodeFiles::follow(std::string_view path) const {
   std::string here(path);
   for (int hop = 0; hop < most_links; ++hop) {

@@ -35,6 +35,8 @@ std::string name_of(std::string_view path);
 /// `path` if it is absolute, else `path` under `folder`.
 std::string path_under(std::string_view folder, std::string_view path);
 
+bool is_at_or_under(std::string_view path, std::string_view folder);
+
 class NodeFiles {
  public:
   enum class Bytes : std::uint8_t { Skip, Read };

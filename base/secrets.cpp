@@ -81,13 +81,18 @@ std::string mask_secrets(std::string_view text) {
   return join(lines, "\n");
 }
 
+std::string printable(std::string line) {
+  std::erase_if(line, [](char c) { return has_control_character({&c, 1}); });
+  if (!is_utf8(line)) std::ranges::replace_if(line, [](unsigned char c) { return c >= 0x80; }, '?');
+  return line;
+}
+
 Strings output_excerpt(std::string_view output, std::size_t lines) {
   constexpr std::size_t longest = 400;
   Strings excerpt = last_lines(mask_secrets(output), lines);
   for (auto& line : excerpt) {
     if (line.size() > longest) line.replace(longest, none, "...");
-    std::erase_if(line, [](char c) { return has_control_character({&c, 1}); });
-    if (!is_utf8(line)) std::ranges::replace_if(line, [](unsigned char c) { return c >= 0x80; }, '?');
+    line = printable(std::move(line));
   }
   return excerpt;
 }

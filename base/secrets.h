@@ -17,6 +17,9 @@ bool is_secret_name(std::string_view name);
 /// The result has as many lines as `text`.
 std::string mask_secrets(std::string_view text);
 
+/// Without control characters, and as valid UTF-8.
+std::string printable(std::string line);
+
 /// The end of a program's output, fit for a report: masked, printable, and with long lines cut.
 Strings output_excerpt(std::string_view output, std::size_t lines = 20);
 

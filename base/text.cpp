@@ -100,6 +100,15 @@ std::string_view trim(std::string_view text) {
   return text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
 
+std::string single_spaced(std::string_view text) {
+  std::string spaced;
+  for (const char c : trim(text)) {
+    const bool blank = std::isspace(static_cast<unsigned char>(c)) != 0;
+    if (!blank || !spaced.ends_with(' ')) spaced += blank ? ' ' : c;
+  }
+  return spaced;
+}
+
 std::string lower(std::string_view text) {
   std::string lowered(text);
   for (char& c : lowered) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));

@@ -38,6 +38,8 @@ bool has_control_character(std::string_view text);
 std::string escaped(std::string_view text);
 
 std::string_view trim(std::string_view text);
+/// Trimmed, with one blank for each run of white space.
+std::string single_spaced(std::string_view text);
 std::string lower(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 std::string join(const Strings& parts, std::string_view separator);

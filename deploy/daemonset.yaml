@@ -41,14 +41,14 @@ spec:
               command: [/usr/bin/nodesmith, ready, /run/agent/ready]
             periodSeconds: 10
             timeoutSeconds: 10
-          # No limits: expressions, scripts and preflight's calls to the kubelet run in this cgroup.
+          # No limits: expressions, checks and preflight's calls to the kubelet run in this cgroup.
           resources:
             requests: {cpu: 10m, memory: 32Mi}
           volumeMounts:
-            - {name: documents, mountPath: /etc/nodesmith, readOnly: true}
+            - {name: nodesmith, mountPath: /etc/nodesmith, readOnly: true}
             - {name: run, mountPath: /run/agent}
       volumes:
-        - name: documents
+        - name: nodesmith
           projected:
             defaultMode: 0400
             sources:

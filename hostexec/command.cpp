@@ -102,6 +102,7 @@ Result<std::string> run(const Command& command, Place place, Finished& finished)
     poll(events.data(), events.size(), static_cast<int>(std::min<Duration>(time_until(deadline), 1h).count()));
     drain(output.reading, finished.output);
     drain(errors.reading, finished.errors);
+    if (command.on_output) command.on_output(std::exchange(finished.output, {}));
     const bool too_much = !command.chatty && finished.output.size() > most_command_output;
     keep_end(finished.output);
     keep_end(finished.errors);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "base/clock.h"
@@ -20,8 +21,10 @@ struct Command {
   Duration timeout = 30s;
   std::string input;
   Strings environment;  ///< "NAME=VALUE", added to the place's.
+  std::string working_folder;
   /// Errors go with the output, and only the end of it is kept. Otherwise too much output ends the command.
   bool chatty = false;
+  std::function<void(std::string_view)> on_output;  ///< Gets the output as it comes, in place of `Finished`.
 };
 
 struct Finished {

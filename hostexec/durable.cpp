@@ -39,7 +39,8 @@ Status copy_attributes(int folder, const std::string& path, int to) {
 
 }  // namespace
 
-Status create_spare(const NodeRoot& root, const std::string& path, const std::string& spare, const FileState& state) {
+Status create_spare(const NodeRoot& root, const std::string& path, const std::string& spare, const FileState& state,
+                    const std::function<Status(int)>& fill) {
   const Fd folder = TRY(folder_holding(root, path));
   const std::string name = name_of(spare);
   if (state.kind == FileState::Kind::Link) {
@@ -55,7 +56,7 @@ Status create_spare(const NodeRoot& root, const std::string& path, const std::st
   // An old ACL may let others read, and the mode then narrows it: both come before the content.
   TRY(copy_attributes(folder.get(), path, file.get()));
   if (fchmod(file.get(), state.mode) != 0) return fail_errno(path, "set its mode");
-  TRY(write_all(file.get(), state.content, path));
+  TRY(fill ? fill(file.get()) : write_all(file.get(), state.content, path));
   return fsync(file.get()) == 0 ? Status() : fail_errno(path, "flush it");
 }
 

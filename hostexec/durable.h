@@ -10,7 +10,9 @@ namespace nodesmith {
 
 /// Creates the file or link `spare` beside `path`, ready to be renamed over it: flushed, and with the SELinux label
 /// and other extended attributes of the file at `path`.
-Status create_spare(const NodeRoot& root, const std::string& path, const std::string& spare, const FileState& state);
+/// `fill` writes content that is too large for `state`.
+Status create_spare(const NodeRoot& root, const std::string& path, const std::string& spare, const FileState& state,
+                    const std::function<Status(int)>& fill = {});
 
 /// Gives the file or link at `path` the second name `spare`, in the same folder. Where the file system has no hard
 /// links, makes a copy.

@@ -115,7 +115,19 @@ Result<Fd> NodeRoot::open_folder(std::string_view folder) const {
   return opened;
 }
 
-Result<std::string> NodeRoot::outside(std::string_view path) const { return path_ + TRY(follow(path)); }
+Result<Fd> NodeRoot::open_file(std::string_view path, int flags) const {
+  const std::string found = TRY(follow(path));
+  const Fd folder = TRY(walk(folder_of(found))).folder;
+  errno = ENOENT;
+  Fd file(folder ? openat(folder.get(), name_of(found).c_str(), flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600)
+                 : -1);
+  if (!file) return fail_errno(path, "open it");
+  return file;
+}
+
+Result<std::string> NodeRoot::outside(std::string_view path) const {
+  return (path_ == "/" ? "" : path_) + TRY(follow(path));
+}
 
 bool NodeRoot::is_being_written(std::string_view path) const {
   const auto walked = walk(folder_of(path));
@@ -174,6 +186,17 @@ Result<std::string> read_all(int fd, std::string_view place) {
     if (size > 0) bytes.append(block.data(), static_cast<std::size_t>(size));
   }
   return fail(Reason::NodeFileInvalid, cat(place), "it is larger than 256 MiB");
+}
+
+Status read_blocks(int fd, std::string_view place, const std::function<Status(std::string_view)>& take) {
+  std::string block(std::size_t{256} << 10U, '\0');
+  for (off_t offset = 0;;) {
+    const ssize_t size = pread(fd, block.data(), block.size(), offset);
+    if (size == 0) return {};
+    if (size < 0) return fail_errno(place, "read it");
+    TRY(take({block.data(), static_cast<std::size_t>(size)}));
+    offset += size;
+  }
 }
 
 Status write_all(int fd, std::string_view bytes, std::string_view place) {

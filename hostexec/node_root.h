@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -28,6 +29,8 @@ class NodeRoot final : public NodeFiles {
 
   /// Open for reading and for the *at calls; not valid if there is no such folder.
   Result<Fd> open_folder(std::string_view folder) const;
+  /// With the flags of open(2). A file that it creates is for its owner alone.
+  Result<Fd> open_file(std::string_view path, int flags) const;
   /// How this process names what `path` leads to, for calls that take no descriptor.
   Result<std::string> outside(std::string_view path) const;
   /// Whether some process has the file open for writing. False where that cannot be told.
@@ -55,6 +58,8 @@ Result<Strings> names_in(int folder, std::string_view place);
 
 /// Reads to the end, and fails past 256 MiB. `place` goes into problems.
 Result<std::string> read_all(int fd, std::string_view place);
+/// From the start of the file to its end, whatever its size.
+Status read_blocks(int fd, std::string_view place, const std::function<Status(std::string_view)>& take);
 Status write_all(int fd, std::string_view bytes, std::string_view place);
 
 }  // namespace nodesmith

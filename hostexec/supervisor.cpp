@@ -53,6 +53,8 @@ Status enter_node() {
   sigprocmask(SIG_SETMASK, &none, nullptr);
   std::ignore = std::signal(SIGPIPE, SIG_DFL);
   setpgid(0, 0);  // So that a `kill 0` in it spares the supervisor.
+  if (!command.working_folder.empty() && chdir(command.working_folder.c_str()) != 0)
+    give_up(fail_errno(command.working_folder, "enter the folder").value());
   for (auto& variable : command.environment) putenv(variable.data());
   std::vector<char*> arguments;
   arguments.reserve(command.arguments.size() + 1);

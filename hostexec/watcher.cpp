@@ -21,6 +21,11 @@ constexpr Duration quiet_time = 200ms;
 
 }  // namespace
 
+bool stop_requested() {
+  sigset_t pending;
+  return sigpending(&pending) == 0 && (sigismember(&pending, SIGTERM) == 1 || sigismember(&pending, SIGINT) == 1);
+}
+
 Result<Watcher> Watcher::create() {
   sigset_t stops;
   sigemptyset(&stops);

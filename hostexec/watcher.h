@@ -12,6 +12,9 @@
 
 namespace nodesmith {
 
+/// Whether a request to stop is waiting for a Watcher to see it.
+bool stop_requested();
+
 /// Paths are this process's own.
 class Watcher {
  public:

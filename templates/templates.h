@@ -14,4 +14,7 @@ extern const std::string_view config_v4_toml;
 /// The unit that undoes an unfinished change at boot.
 extern const std::string_view guard_boot_service;
 
+/// Takes the package manager, and then the packages.
+extern const std::string_view install_packages_sh;
+
 }  // namespace nodesmith::templates

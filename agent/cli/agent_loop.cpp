@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 
 constexpr Duration first_backoff = 2s;
 constexpr Duration longest_backoff = 5min;
+constexpr Duration longest_costly_backoff = 1h;
 constexpr int most_times_applied = 3;
 
 bool are_applied(const std::vector<Owner>& owners, const Ledger& ledger) {
@@ -65,8 +66,7 @@ class Agent {
         watcher_.watch_file(path_under(fs::absolute(*folder).string(), name_of(path)));
     };
     watch_on_node(places::ledger);
-    for (const auto& [path, record] : ledger.files) watch_on_node(path);
-    for (const auto& [path, record] : ledger.shared) watch_on_node(path);
+    std::ranges::for_each(ledger.paths(), watch_on_node);
   }
 
   /// Returns when the next pass is due, if nothing changes.
@@ -106,7 +106,9 @@ class Agent {
     if (report.errors.empty() || report.errors.front().problem.reason == Reason::RevisionHeld)
       return now() + arguments_->resync;
     retry_at_ = now() + backoff_;
-    backoff_ = std::min(2 * backoff_, longest_backoff);
+    // Each try at an artifact that is the wrong one downloads all of it.
+    const bool costly = report.errors.front().problem.reason == Reason::DigestMismatch;
+    backoff_ = std::min(costly ? 8 * backoff_ : 2 * backoff_, costly ? longest_costly_backoff : longest_backoff);
     return retry_at_;
   }
 

@@ -5,6 +5,8 @@
 
 #include <cstdlib>
 
+#include "base/architecture.h"
+
 namespace nodesmith {
 namespace {
 
@@ -81,7 +83,8 @@ class Parser {
   }
 
   CLI::App& documents(CLI::App& to) {
-    to.add_option("-f,--filename", arguments_.paths, "A file of YAML or JSON documents, a folder of them, or -")
+    to.add_option("-f,--filename", arguments_.paths,
+                  "A file of YAML or JSON documents, a *.sh script, a folder of them, or -")
         ->required()
         ->type_name("PATH");
     return to;
@@ -120,13 +123,24 @@ class Parser {
                                         "The containerd that the folder's node will run")
         ->type_name("VERSION")
         ->needs("--root");
+    const auto read_architecture = [this](const std::string& given) {
+      arguments_.architecture = architecture_named(given).value_or("");
+      if (arguments_.architecture.empty())
+        throw CLI::ValidationError("--arch", cat('"', given, "\" is not one of ", join(known_architectures(), ", ")));
+    };
+    to.add_option_function<std::string>("--arch", read_architecture,
+                                        "That of the folder's node. Default: this machine's")
+        ->type_name("ARCH")
+        ->needs("--root");
     return to;
   }
 
   CLI::App& changing(CLI::App& to) {
     Timing& timing = arguments_.request.timing;
     add_duration(to, "--step-timeout", timing.step, 1s, "For each restart, and for each service to turn healthy");
-    add_duration(to, "--settle", timing.settle, 0s, "How long a restarted kubelet must stay healthy");
+    add_duration(to, "--settle", timing.settle, 0s, "How long a restarted service must stay healthy");
+    to.add_flag("--reboot", arguments_.request.reboot, "Reboot afterwards if a script has asked for it. Drains nothing")
+        ->excludes("--root");
     if (to.get_name() != "agent")
       add_duration(to, "--lock-timeout", timing.lock, 0s, "How long to wait for another change");
     return to;

@@ -16,6 +16,7 @@ struct Arguments {
   bool host = false;
   std::string root;
   std::optional<Version> containerd_version;
+  std::string architecture;
   bool json = false;
   bool colour = false;
   bool exit_code = false;

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "hostexec/node_root.h"
+#include "render/spec/config_map.h"
 
 namespace nodesmith {
 namespace {
@@ -26,6 +27,30 @@ Result<Source> read_file(const fs::path& path, const std::string& name) {
   return read_source(file.get(), name);
 }
 
+bool is_document(const std::string& name) {
+  return is_among(lower(fs::path(name).extension().string()), {".yaml", ".yml", ".json"});
+}
+
+/// The scripts among `names`, with the files beside them, as the ConfigMap that they may have come from.
+Result<Source> read_scripts(const fs::path& folder, const fs::path& version, const Strings& names) {
+  constexpr std::uintmax_t most_bytes = 1U << 20U;
+  std::map<std::string, std::string> files;
+  std::uintmax_t bytes = 0;
+  for (const auto& name : names) {
+    // An editor's leftovers are no input of a script's.
+    if (is_document(name) || (!is_script_name(name) && !is_word(name, "-_."))) continue;
+    std::error_code unknown;
+    bytes += fs::file_size(version / name, unknown);
+    if (bytes > most_bytes && !unknown) {
+      return fail(Reason::InputUnreadable, folder / name,
+                  "with it, the scripts and the files beside them have over 1 MiB",
+                  "give the scripts a folder of their own, and large files as artifacts");
+    }
+    files[name] = TRY(read_file(version / name, folder / name)).text;
+  }
+  return config_map_for(folder, (fs::absolute(folder) / "").lexically_normal().parent_path().filename(), files);
+}
+
 Status read_folder(const fs::path& folder, std::vector<Source>& sources) {
   // The kubelet swaps this link when a ConfigMap changes. Resolving it once gives all files from one version.
   std::error_code error;
@@ -36,12 +61,14 @@ Status read_folder(const fs::path& folder, std::vector<Source>& sources) {
        entry.increment(error)) {
     const std::string name = entry->path().filename();
     std::error_code ignored;
-    const bool document = is_among(lower(entry->path().extension().string()), {".yaml", ".yml", ".json"});
-    if (document && !name.starts_with('.') && !entry->is_directory(ignored)) names.push_back(name);
+    if (!name.starts_with('.') && !entry->is_directory(ignored) && !entry->is_other(ignored)) names.push_back(name);
   }
   if (error) return fail(Reason::InputUnreadable, folder, cat("cannot list it: ", error.message()));
   std::ranges::sort(names);
-  for (const auto& name : names) sources.push_back(TRY(read_file(version / name, folder / name)));
+  for (const auto& name : names) {
+    if (is_document(name)) sources.push_back(TRY(read_file(version / name, folder / name)));
+  }
+  if (std::ranges::any_of(names, is_script_name)) sources.push_back(TRY(read_scripts(folder, version, names)));
   return {};
 }
 
@@ -55,11 +82,14 @@ Result<Input> load_input(const Strings& paths) {
       sources.push_back(TRY(read_source(STDIN_FILENO, "stdin")));
     } else if (fs::is_directory(path, ignored)) {
       TRY(read_folder(path, sources));
+    } else if (is_script_name(path)) {
+      sources.push_back(config_map_for(path, name_of(path), {{name_of(path), TRY(read_file(path, path)).text}}));
     } else {
       sources.push_back(TRY(read_file(path, path)));
     }
   }
-  if (sources.empty()) return fail(Reason::NoDocuments, join(paths, ", "), "it has no *.yaml, *.yml or *.json file");
+  if (sources.empty())
+    return fail(Reason::NoDocuments, join(paths, ", "), "it has no *.yaml, *.yml, *.json or *.sh file");
   return read_input(sources);
 }
 

@@ -30,10 +30,12 @@ std::string report_json(const Report& report) {
   const Plan& plan = report.plan;
   Json json;
   json["outcome"] = name_of(report.ending);
-  json["owners"] = json["files"] = json["scripts"] = Json::array();
+  json["owners"] = json["files"] = json["steps"] = Json::array();
   for (const auto& [name, revision] : plan.owners) json["owners"].push_back(owner_json(name, revision));
   for (const auto& change : plan.files) json["files"].push_back(file_json(change));
-  for (const auto& script : plan.scripts) json["scripts"].push_back(script.place);
+  for (const auto& step : plan.steps()) json["steps"].push_back(step.action);
+  json["scripts"] = plan.scripts();
+  json["packages"] = plan.packages();
   json["reload"] = plan.effects.reload;
   json["restarts"] = plan.effects.restart;
   json["notDone"] = plan.not_done;
@@ -49,13 +51,14 @@ std::string validation_json(const Input& input) {
 
 std::string status_json(const Standing& standing) {
   Json json;
-  json["owners"] = json["drift"] = Json::array();
+  json["owners"] = json["drift"] = json["rebootRequired"] = Json::array();
   for (const auto& [name, record] : standing.ledger.owners) {
     Json& owner = json["owners"].emplace_back(owner_json(name, record.revision));
     owner["applied"] = record.applied;
     owner["resources"] = standing.resources_of(name);
   }
   for (const auto& drift : standing.drift) json["drift"].emplace_back(drift.problem)["owners"] = drift.owners;
+  for (const auto& reboot : standing.reboots) json["rebootRequired"].push_back(reboot.place);
   json["unfinished"] = standing.unfinished ? Json(*standing.unfinished) : Json();
   if (standing.unfinished) json["unfinished"].erase("outcome");
   json["lastFailure"] = standing.last_failure() != nullptr ? Json(*standing.last_failure()) : Json();

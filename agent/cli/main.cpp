@@ -34,6 +34,7 @@ int finish(const Arguments& arguments, const Report& report) {
 Result<Node> open_target(const Arguments& arguments, bool changes) {
   Node node = TRY(arguments.host ? Node::open_host() : Node::open_folder(arguments.root));
   node.containerd_version = arguments.containerd_version;
+  node.architecture = arguments.architecture;
   if (changes && node.live()) log_to_journal_too(TRY(node.root.outside(journal_socket)));
   return node;
 }
@@ -65,7 +66,7 @@ Result<int> change(const Arguments& arguments) {
 Result<int> status(const Arguments& arguments) {
   const Node node = TRY(open_target(arguments, false));
   Standing standing = TRY(read_standing(node.root));
-  TRY(add_overridden(node, standing));
+  TRY(add_planned_drift(node, standing));
   print(arguments.json ? status_json(standing) : status_text(standing));
   return arguments.exit_code && (!standing.drift.empty() || standing.unfinished) ? differences_found : 0;
 }

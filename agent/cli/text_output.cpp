@@ -1,5 +1,7 @@
 #include "agent/cli/text_output.h"
 
+#include <algorithm>
+
 #include "agent/cli/diff.h"
 #include "hostexec/log.h"
 
@@ -8,8 +10,15 @@ namespace {
 
 std::string extent_of(const Plan& plan) {
   if (!plan.touches_node()) return "only the ledger";
-  Strings parts = {counted(plan.files.size(), "file")};
-  if (!plan.scripts.empty()) parts.push_back(counted(plan.scripts.size(), "script"));
+  Strings parts = {counted(plan.files.size() + plan.deliveries.size(), "file")};
+  const auto kernel =
+      std::ranges::count_if(plan.settings, [](const auto& one) { return one.after.kind != Setting::Kind::Unit; });
+  for (const auto& [count, noun] : {std::pair{plan.packages().size(), "package"},
+                                    {plan.scripts().size(), "script"},
+                                    {static_cast<std::size_t>(kernel), "kernel setting"},
+                                    {plan.images.size(), "image"}}) {
+    if (count > 0) parts.push_back(counted(count, noun));
+  }
   if (plan.facts.live) parts.push_back(counted(plan.effects.restart.size(), "restart"));
   return join(parts, ", ");
 }
@@ -19,8 +28,9 @@ std::string attempt_text(const Attempt& attempt, std::string_view ending) {
   for (const auto& [name, revision] : attempt.owners)
     owners.push_back(revision.empty() ? name : cat(name, '@', revision));
   std::string text = cat(attempt.time, "  ", ending, "  ", name_of(attempt.action), ' ', join(owners, ", "), '\n');
-  for (const auto& script : attempt.scripts) text += cat("    script   ", script, '\n');
+  for (const auto& script : attempt.scripts) text += cat("    ran      ", script, '\n');
   for (const auto& path : attempt.files) text += cat("    file     ", path, '\n');
+  for (const auto& place : attempt.others) text += cat("    changed  ", place, '\n');
   for (const auto& unit : attempt.restarts) text += cat("    restart  ", unit, '\n');
   return attempt.fault ? cat(text, "    ", replace_all(attempt.fault->text(), "\n", "\n    "), '\n') : text;
 }
@@ -40,12 +50,16 @@ std::string steps_text(const Plan& plan) {
     text += revision.empty() ? cat("remove ", name, '\n')
                              : cat(name_of(plan.action), ' ', name, ", revision ", revision, '\n');
   }
-  for (const auto& script : plan.scripts) text += cat("run the script at ", script.place, '\n');
+  Strings actions;
+  for (const auto& step : plan.steps()) actions.push_back(step.action);
+  for (const auto& action : actions) text += action + '\n';
   for (const auto& [unit, paths] : plan.stale_state)
     text += cat("delete ", join(paths, " and "), " while ", unit, " is stopped\n");
   if (!plan.facts.live) return text;
   if (plan.effects.reload) text += "reload systemd\n";
-  for (const auto& unit : plan.effects.restart) text += cat("restart ", unit, '\n');
+  for (const auto& unit : plan.effects.restart) {
+    if (!is_among("start " + unit, actions)) text += cat("restart ", unit, '\n');
+  }
   for (const auto& check : plan.new_checks) text += cat("run the health check ", check.command.front(), '\n');
   return text;
 }
@@ -74,6 +88,7 @@ std::string status_text(const Standing& standing) {
     text += cat(name, "  revision ", record.revision, "  applied ", record.applied, '\n');
     for (const auto& resource : standing.resources_of(name)) text += cat("    ", resource, '\n');
   }
+  for (const auto& reboot : standing.reboots) text += cat('\n', Fault{reboot}.text(), '\n');
   if (const Attempt* failed = standing.last_failure())
     text += "\nThe last change failed:\n" + attempt_text(*failed, name_of(failed->ending));
   if (standing.unfinished)

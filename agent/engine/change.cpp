@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <random>
+#include <ranges>
 
 #include "agent/engine/guard_setup.h"
-#include "agent/engine/planner.h"
-#include "agent/engine/preflight.h"
+#include "agent/engine/planning.h"
 #include "agent/engine/restraint.h"
+#include "agent/engine/scripts.h"
+#include "agent/engine/supplies.h"
 #include "agent/engine/transaction.h"
 #include "agent/guard/places.h"
 #include "base/digest.h"
@@ -16,68 +18,6 @@
 
 namespace nodesmith {
 namespace {
-
-/// Plans one request, as often as the node changes under it.
-class Planning {
- public:
-  Planning(const Node& node, const Request& request) : node_(&node), request_(&request), expressions_(node, request) {}
-
-  /// With `after_scripts`, for a node on which the first plan's scripts have just run.
-  Result<Plan> plan(const Ledger& ledger, bool after_scripts = false) {
-    Plan plan = request_->following
-                    ? TRY(follow(ledger))
-                    : TRY(make_plan(*node_, TRY(intent_of(*request_, ledger)), ledger, request_->action, expressions_));
-    if (after_scripts) plan.scripts.clear();
-    TRY(preflight(*node_, plan, request_->force));
-    return plan;
-  }
-
- private:
-  /// Why the agent leaves an owner's files as they are, although they differ from its committed revision.
-  [[nodiscard]] Problems why_not_repair(const Owner& owner, const Plan& plan, const Ledger& ledger) const {
-    const bool repairs =
-        request_->drift.value_or(owner.profile.drift.value_or(DriftPolicy::Report)) == DriftPolicy::Repair;
-    Problems reasons;
-    for (const auto& change : plan.files) {
-      if (is_among(owner.name, plan.changing) || !is_among(owner.name, change.owners)) continue;
-      const auto reason =
-          repairs ? bar_to_repair(change, ledger)
-                  : Problem{Reason::Drift, change.path, cat("it differs from what ", owner.name, " declares"),
-                            "drift: Repair, or nodesmith apply, puts it right"};
-      if (reason) reasons.push_back(*reason);
-    }
-    return reasons;
-  }
-
-  Result<Plan> follow(const Ledger& ledger) {
-    if (auto hold = hold_on(input_digest(request_->owners), ledger, node_->boot_id())) return Failure(*std::move(hold));
-    Request rest = *request_;
-    Problems notes;
-    std::erase_if(rest.owners, [&](const Owner& owner) {
-      const auto record = ledger.owners.find(owner.name);
-      if (record == ledger.owners.end() || !is_among(owner.revision, record->second.rolled_back_from)) return false;
-      notes.push_back({Reason::RevisionHeld, owner.name,
-                       cat("revision ", owner.revision, " was rolled back on this node"),
-                       "edit the documents, or apply them with nodesmith apply"});
-      return true;
-    });
-    Plan plan = TRY(make_plan(*node_, TRY(intent_of(rest, ledger)), ledger, Action::Apply, expressions_));
-    const auto left_alone = std::erase_if(rest.owners, [&](const Owner& owner) {
-      const Problems reasons = why_not_repair(owner, plan, ledger);
-      add_problems(notes, reasons);
-      return !reasons.empty();
-    });
-    if (left_alone > 0)
-      plan = TRY(make_plan(*node_, TRY(intent_of(rest, ledger)), ledger, Action::Apply, expressions_));
-    if (plan.changing.empty()) plan.action = Action::Repair;
-    add_problems(plan.warnings, notes);
-    return plan;
-  }
-
-  const Node* node_;
-  const Request* request_;
-  Expressions expressions_;
-};
 
 Report report_of(Result<Plan> plan) {
   if (!plan) return Report::refusal(plan.error());
@@ -143,40 +83,109 @@ Attempt attempt_for(const Node& node, const Request& request, const Plan& plan) 
                   input_digest(request.owners)};
   Strings involved = plan.changing;
   for (const auto& change : plan.files) involved.insert(involved.end(), change.owners.begin(), change.owners.end());
+  for (const auto& step : plan.steps()) involved.insert(involved.end(), step.owners.begin(), step.owners.end());
   for (const auto& [name, revision] : plan.owners) {
     if (is_among(name, involved)) attempt.owners[name] = revision;
   }
   return attempt;
 }
 
-Status carry_out(const Node& node, const Request& request, Planning& planning, const Ledger& ledger, Report& report) {
-  const Attempt attempt = attempt_for(node, request, report.plan);
-  set_log_context(fields_of(attempt));
-  for (const auto& [name, revision] : attempt.owners)
-    log_step(cat(name_of(attempt.action), ' ', name, revision.empty() ? "" : ", revision ", revision));
-  if (report.plan.touches_node()) {
-    Transaction(node, ledger, attempt, request.timing, report).run([&]() -> Result<Plan> {
-      Plan plan = TRY(planning.plan(ledger, true));
-      if (!plan.refusals.empty()) return Failure(plan.refusals.front());
-      plan.scripts = report.plan.scripts;
-      return plan;
-    });
-    return {};
-  }
-  Ledger next = report.plan.ledger;
-  if (report.ending == Ending::Planned) {
-    next.remember(attempt);
-    report.ending = Ending::Applied;
-  }
-  for (const auto& folder : report.plan.spent_folders) TRY(remove_empty_folder(node.root, folder));
-  return next == ledger ? Status() : write_ledger(node.root, next);
-}
+/// One request, under the node's lock.
+class Change {
+ public:
+  Change(const Node& node, const Request& request, Planning& planning)
+      : node_(&node), request_(&request), planning_(&planning), artifacts_(node.root) {}
 
-Status leave_node(const Node& node, const Strings& parents) {
-  // If the commit could not tidy up, its log is all that tells where its spare files are.
-  TRY(recover(undo_context(node)));
-  return remove_own_files(node.root, parents);
-}
+  Result<Report> make(const Lock& lock, const std::function<void(const Plan&)>& on_plan) {
+    if (!TRY(take_over())) TRY(make_anew(lock, on_plan));
+    const bool failed = !report_.errors.empty();
+    if (report_.ending != Ending::Unchanged) std::ignore = artifacts_.prune(failed);
+    if (failed) return std::move(report_);
+    if (const Status done = request_->all ? leave_node() : reboot_if_owed(); !done)
+      report_.errors.push_back({done.error(), request_->all ? "remove nodesmith's files" : "reboot"});
+    return std::move(report_);
+  }
+
+ private:
+  Transaction transaction() {
+    const auto replan = [this](const Plan& first) { return planning_->plan_again(ledger_, first); };
+    return {*node_, *request_, ledger_, artifacts_, replan, report_};
+  }
+
+  /// Whether there was a change for this request whose process has ended during a task.
+  Result<bool> take_over() {
+    auto log = node_->live() ? TRY(read_undo_log(node_->root, places::undo_log)) : std::nullopt;
+    const auto handover = log ? find_handover(node_->root, *log, *request_) : std::nullopt;
+    if (!handover) return false;
+    ledger_ = TRY(read_ledger(node_->root));
+    report_.plan = handover->plan;
+    report_.plan.action = log->attempt.action;
+    report_.plan.facts = TRY(node_->facts(log->units.empty() ? std::nullopt : std::optional(log->units.back().name)));
+    TRY(node_->add_kubelet_facts(report_.plan.facts));
+    set_log_context(fields_of(log->attempt));
+    log_step(cat("carry on the change of ", log->attempt.time));
+    transaction().resume(*std::move(log), *handover);
+    return true;
+  }
+
+  Status make_anew(const Lock& lock, const std::function<void(const Plan&)>& on_plan) {
+    Report recovered;
+    ledger_ = TRY(settle_node(*node_, recovered));
+    for (const auto& folder : lock.parents) add_once(ledger_.folders, folder);
+    report_ = report_of(planning_->plan(ledger_));
+    report_.warnings = std::move(recovered.warnings);
+    if (report_.ending == Ending::Refused) return {};
+    if (on_plan) on_plan(report_.plan);
+    if (const Status there = gather_supplies(node_->root, report_.plan, artifacts_); !there) {
+      report_.ending = Ending::Refused;
+      report_.errors.push_back({there.error(), "get the artifacts"});
+      return {};
+    }
+    return carry_out();
+  }
+
+  Status carry_out() {
+    const Attempt attempt = attempt_for(*node_, *request_, report_.plan);
+    set_log_context(fields_of(attempt));
+    for (const auto& [name, revision] : attempt.owners)
+      log_step(cat(name_of(attempt.action), ' ', name, revision.empty() ? "" : ", revision ", revision));
+    if (report_.plan.touches_node()) {
+      transaction().run(attempt);
+      return {};
+    }
+    Ledger next = report_.plan.ledger;
+    if (report_.ending == Ending::Planned) {
+      next.remember(attempt);
+      report_.ending = Ending::Applied;
+    }
+    for (const auto& folder : report_.plan.spent_folders) TRY(remove_empty_folder(node_->root, folder));
+    return next == ledger_ ? Status() : write_ledger(node_->root, next);
+  }
+
+  Status leave_node() {
+    // If the commit could not tidy up, its log is all that tells where its spare files are.
+    TRY(recover(undo_context(*node_)));
+    return remove_own_files(node_->root, report_.plan.ledger.folders);
+  }
+
+  Status reboot_if_owed() {
+    const Problems owed = owed_reboots(report_.plan.ledger, node_->boot_id());
+    add_problems(report_.warnings, owed);
+    if (owed.empty() || !request_->reboot) return {};
+    log_step("reboot the node");
+    const Finished asked =
+        node_->run({{"systemctl", "--no-block", "start", "--job-mode=replace-irreversibly", "reboot.target"}});
+    return asked.succeeded() ? Status()
+                             : fail(Reason::SystemdError, "reboot.target", "systemctl " + asked.explanation());
+  }
+
+  const Node* node_;
+  const Request* request_;
+  Planning* planning_;
+  Artifacts artifacts_;
+  Ledger ledger_;  ///< As it was before.
+  Report report_;
+};
 
 Result<Report> change_node(const Node& node, const Request& request, const std::function<void(const Plan&)>& on_plan) {
   Planning planning(node, request);
@@ -185,18 +194,10 @@ Result<Report> change_node(const Node& node, const Request& request, const std::
     if (Report first = report_of(planning.plan({})); first.ending != Ending::Planned) return first;
   }
   const Lock lock = TRY(lock_node(node, request.timing.lock));
-  Report recovered;
-  Ledger ledger = TRY(settle_node(node, recovered));
-  for (const auto& folder : lock.parents) add_once(ledger.folders, folder);
-
-  Report report = report_of(planning.plan(ledger));
-  report.warnings = std::move(recovered.warnings);
-  if (report.ending == Ending::Refused) return report;
-  if (on_plan) on_plan(report.plan);
-  TRY(carry_out(node, request, planning, ledger, report));
-  if (request.all && report.errors.empty()) {
-    const Status gone = leave_node(node, report.plan.ledger.folders);
-    if (!gone) report.errors.push_back({gone.error(), "remove nodesmith's files"});
+  auto report = Change(node, request, planning).make(lock, on_plan);
+  if (report && report->ending == Ending::Refused && TRY(node.root.list(places::state_folder)).empty()) {
+    TRY(remove_empty_folder(node.root, places::state_folder));
+    for (const auto& folder : std::views::reverse(lock.parents)) TRY(remove_empty_folder(node.root, folder));
   }
   return report;
 }

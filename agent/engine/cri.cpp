@@ -1,8 +1,9 @@
-// One gRPC call with a fixed request does not justify the gRPC and protobuf libraries on every node.
+// Three small gRPC calls do not justify the gRPC and protobuf libraries on every node.
 #include "agent/engine/cri.h"
 
 #include <map>
 
+#include "base/secrets.h"
 #include "hostexec/http.h"
 #include "render/formats/yaml.h"
 
@@ -70,6 +71,50 @@ Result<std::string_view> named_entry(const Message& message, std::uint64_t numbe
   return "";
 }
 
+/// A message whose only field, number 1, has these bytes.
+std::string wrapped(std::string_view bytes) {
+  std::string message = "\x0A";
+  std::size_t size = bytes.size();
+  for (; size >= 0x80; size >>= 7U) message += static_cast<char>(size | 0x80U);
+  return cat(message, static_cast<char>(size), bytes);
+}
+
+std::string percent_decoded(std::string text) {
+  for (auto at = text.find('%'); at != std::string::npos; at = text.find('%', at + 1)) {
+    if (const auto byte = parse_integer(text.substr(at + 1, 2), 16)) text.replace(at, 3, 1, static_cast<char>(*byte));
+  }
+  return text;
+}
+
+/// The answering message. Nothing if containerd has no CRI.
+Result<std::optional<std::string>> call(const std::string& socket, std::string_view method, std::string_view request,
+                                        Duration timeout = 5s) {
+  std::string frame(1, '\0');
+  for (const unsigned shift : {24U, 16U, 8U, 0U}) frame += static_cast<char>(request.size() >> shift);
+  for (const char* version : {"v1", "v1alpha2"}) {
+    auto response = send_http({.url = cat("http://localhost/runtime.", version, '.', method),
+                               .headers = {"Content-Type: application/grpc", "TE: trailers"},
+                               .body = cat(frame, request),
+                               .grpc_socket = socket,
+                               .timeout = timeout});
+    if (!response) return fail(Reason::CriUnhealthy, "", cat("its socket does not answer: ", response.error().message));
+    const std::string& code = response->headers["grpc-status"];
+    if (code == "12") continue;  // Unimplemented
+    if (response->body.size() >= frame.size()) return response->body.substr(frame.size());
+    return fail(Reason::CriUnhealthy, "",
+                cat("CRI answers with error ", code, ": ",
+                    printable(mask_secrets(percent_decoded(response->headers["grpc-message"])))));
+  }
+  return std::nullopt;
+}
+
+Result<std::string> call_about_image(const std::string& socket, std::string_view method, const std::string& name,
+                                     Duration timeout) {
+  auto answer = TRY(call(socket, cat("ImageService/", method), wrapped(wrapped(name)), timeout));
+  if (!answer) return fail(Reason::CriUnhealthy, "", "containerd does not serve CRI");
+  return *std::move(answer);
+}
+
 }  // namespace
 
 Result<CriStatus> parse_cri_status(std::string_view message) {
@@ -86,22 +131,20 @@ Result<CriStatus> parse_cri_status(std::string_view message) {
 }
 
 Result<std::optional<CriStatus>> ask_cri(const std::string& socket) {
-  constexpr std::size_t frame_header = 5;
-  constexpr std::string_view verbose_request("\0\0\0\0\2\x08\1", frame_header + 2);
-  for (const char* version : {"v1", "v1alpha2"}) {
-    auto response = send_http({.url = cat("http://localhost/runtime.", version, ".RuntimeService/Status"),
-                               .headers = {"Content-Type: application/grpc", "TE: trailers"},
-                               .body = cat(verbose_request),
-                               .grpc_socket = socket});
-    if (!response) return fail(Reason::CriUnhealthy, "", cat("its socket does not answer: ", response.error().message));
-    const std::string& code = response->headers["grpc-status"];
-    if (code == "12") continue;  // Unimplemented
-    if (response->body.size() >= frame_header)
-      return TRY(parse_cri_status(std::string_view(response->body).substr(frame_header)));
-    return fail(Reason::CriUnhealthy, "",
-                cat("CRI answers with error ", code, ": ", response->headers["grpc-message"]));
-  }
-  return std::nullopt;
+  constexpr std::string_view verbose = "\x08\1";
+  const auto answer = TRY(call(socket, "RuntimeService/Status", verbose));
+  if (!answer) return std::nullopt;
+  return TRY(parse_cri_status(*answer));
+}
+
+Result<std::string> cri_image_id(const std::string& socket, const std::string& name) {
+  const std::string answer = TRY(call_about_image(socket, "ImageStatus", name, 30s));
+  return std::string(field(TRY(decode(field(TRY(decode(answer)), 1))), 1));
+}
+
+Status cri_pull_image(const std::string& socket, const std::string& name, Duration timeout) {
+  TRY(call_about_image(socket, "PullImage", name, timeout));
+  return {};
 }
 
 }  // namespace nodesmith

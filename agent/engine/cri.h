@@ -1,9 +1,10 @@
-// Asks containerd over CRI how it is. The unit can be active while the CRI plugin has failed to load.
+// Asks containerd over CRI how it is, and for images. The unit can be active while the CRI plugin has failed to load.
 #pragma once
 
 #include <optional>
 #include <string>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -17,6 +18,11 @@ struct CriStatus {
 
 /// Nothing if containerd answers, but has no CRI. `socket` is a path of this process's. Problems have no place.
 Result<std::optional<CriStatus>> ask_cri(const std::string& socket);
+
+/// Empty if there is no image of this name.
+Result<std::string> cri_image_id(const std::string& socket, const std::string& name);
+/// As the kubelet does, so through the node's mirrors and with the credentials in its config.
+Status cri_pull_image(const std::string& socket, const std::string& name, Duration timeout);
 
 /// Reads a StatusResponse message.
 Result<CriStatus> parse_cri_status(std::string_view message);

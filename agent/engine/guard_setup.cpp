@@ -4,6 +4,7 @@
 
 #include "agent/guard/places.h"
 #include "hostexec/durable.h"
+#include "hostexec/trees.h"
 #include "templates/templates.h"
 
 namespace nodesmith {
@@ -58,7 +59,7 @@ Status remove_own_files(const NodeRoot& root, const Strings& parents) {
     }
   }
   for (const char* folder : {places::run_folder, places::state_folder}) {
-    for (const auto& name : TRY(root.list(folder))) TRY(remove_file(root, path_under(folder, name)));
+    for (const auto& name : TRY(root.list(folder))) TRY(remove_tree(root, path_under(folder, name)));
     TRY(remove_empty_folder(root, folder));
   }
   for (const auto& folder : std::views::reverse(parents)) TRY(remove_empty_folder(root, folder));

@@ -85,28 +85,35 @@ class Renewal {
 
 }  // namespace
 
-KubeletProbe::KubeletProbe(const Node& node, Facts facts, Timing timing, Problems& warnings)
-    : node_(&node), facts_(std::move(facts)), timing_(timing) {
-  if (const Status healthy = note(warnings); !healthy) {
+void KubeletProbe::note(Problems& warnings) {
+  if (const Status healthy = look(warnings); !healthy) {
     warnings.push_back(
         {Reason::UnhealthyBefore, facts_.kubelet_unit, cat("before the change, ", healthy.error().message)});
   }
 }
 
-Status KubeletProbe::note(Problems& warnings) {
+void KubeletProbe::adopt(const KubeletHealth& before) {
+  before_ = before;
+  const auto kubelet = load_kubelet(facts_);
+  const auto kubeconfig = kubelet && before.renewing ? kubelet->service.flag({"kubeconfig"}) : std::nullopt;
+  if (!kubeconfig) return;
+  if (auto reader = LeaseReader::open(*node_, path_under("/", *kubeconfig))) lease_ = *std::move(reader);
+}
+
+Status KubeletProbe::look(Problems& warnings) {
   const Systemd& systemd = *node_->systemd();
   const UnitState state = TRY(state_at_rest(systemd, facts_.kubelet_unit, now() + timing_.step));
   if (!state.loaded) return {};
-  started_ = state.started;
+  before_.started = state.started;
   const KubeletSetup kubelet = TRY(load_kubelet(facts_));
   Status answers;
   for (const Moment deadline = now() + time_to_start;; pause_for(poll_interval)) {
-    TRY(still_runs(systemd, facts_.kubelet_unit, started_));
+    TRY(still_runs(systemd, facts_.kubelet_unit, before_.started));
     answers = ask_healthz(kubelet);
     if (answers || now() >= deadline) break;
   }
-  was_up_ = true;
-  answered_ = answers.has_value();
+  before_.up = true;
+  before_.answered = answers.has_value();
 
   const auto kubeconfig = kubelet.service.flag({"kubeconfig"});
   if (!kubeconfig) return answers;  // It runs without a cluster.
@@ -118,16 +125,17 @@ Status KubeletProbe::note(Problems& warnings) {
     return answers;
   }
   const auto lasts = std::chrono::seconds(parse_integer(kubelet.field("nodeLeaseDurationSeconds").text).value_or(40));
-  if (*renewed < wall_now() - lasts && now() - started_ > time_to_start) {
+  if (*renewed < wall_now() - lasts && now() - before_.started > time_to_start) {
     return fail(Reason::KubeletDisconnected, "", "the kubelet was not renewing the node's Lease");
   }
   lease_ = *std::move(reader);
+  before_.renewing = true;
   return answers;
 }
 
 Status KubeletProbe::check(bool wary, Problems& warnings) const {
   Status healthy = watch(wary, warnings);
-  if (healthy || was_up_) return healthy;
+  if (healthy || before_.up) return healthy;
   add_problems(warnings, {{Reason::UnhealthyBefore, facts_.kubelet_unit,
                            cat("after the change too, ", healthy.error().message)}});
   return {};
@@ -138,7 +146,7 @@ Status KubeletProbe::watch(bool wary, Problems& warnings) const {
   const Moment deadline = now() + timing_.step;
   const UnitState state = TRY(state_at_rest(systemd, facts_.kubelet_unit, deadline));
   if (!state.loaded) return fail(Reason::KubeletUnhealthy, facts_.kubelet_unit, "its unit is masked or gone");
-  const bool restarted = state.started != started_;
+  const bool restarted = state.started != before_.started;
   const KubeletSetup kubelet = TRY(load_kubelet(facts_));
   std::optional<Renewal> renewal;
   if (restarted && lease_ && kubelet.service.flag({"kubeconfig"}))
@@ -148,7 +156,7 @@ Status KubeletProbe::watch(bool wary, Problems& warnings) const {
   std::optional<Moment> well_since;
   for (;; pause_for(poll_interval)) {
     TRY(still_runs(systemd, facts_.kubelet_unit, state.started));
-    Status well = answered_ ? ask_healthz(kubelet) : Status();
+    Status well = before_.answered ? ask_healthz(kubelet) : Status();
     if (well && renewal) well = renewal->check(deadline, warnings);
     if (!well && now() >= deadline) return well;
     well_since = well ? well_since.value_or(now()) : std::optional<Moment>();

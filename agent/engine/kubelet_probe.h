@@ -10,28 +10,38 @@
 
 namespace nodesmith {
 
+struct KubeletHealth {
+  Moment started;
+  bool up = false;
+  bool answered = false;
+  bool renewing = false;
+};
+
 class KubeletProbe {
  public:
+  KubeletProbe(const Node& node, Facts facts, Timing timing)
+      : node_(&node), facts_(std::move(facts)), timing_(timing) {}
+
   /// Notes how the kubelet is now. What it lacks already goes into `warnings`, and is not asked of it later.
-  KubeletProbe(const Node& node, Facts facts, Timing timing, Problems& warnings);
+  void note(Problems& warnings);
+  /// In place of that: takes what another process has noted.
+  void adopt(const KubeletHealth& before);
 
   /// Takes at most `longest()`. With `wary`, a kubelet that was not restarted must prove that it stays up, too.
   Status check(bool wary, Problems& warnings) const;
 
   [[nodiscard]] Duration longest() const { return timing_.step + timing_.settle + 15s; }
 
-  [[nodiscard]] bool was_up() const { return was_up_; }
+  [[nodiscard]] const KubeletHealth& before() const { return before_; }
 
  private:
-  Status note(Problems& warnings);
+  Status look(Problems& warnings);
   Status watch(bool wary, Problems& warnings) const;
 
   const Node* node_;
   Facts facts_;
   Timing timing_;
-  Moment started_;
-  bool was_up_ = false;
-  bool answered_ = false;
+  KubeletHealth before_;
   std::optional<LeaseReader> lease_;  ///< Only if the kubelet was renewing it.
 };
 

@@ -8,6 +8,14 @@
 
 namespace nodesmith {
 
+Strings Ledger::paths() const {
+  Strings all;
+  for (const auto& [path, record] : files) all.push_back(path);
+  for (const auto& [path, record] : shared) all.push_back(path);
+  for (const auto& [path, record] : deliveries) all.push_back(path);
+  return all;
+}
+
 void Ledger::remember(const Attempt& attempt) {
   if (std::ranges::find(history, attempt.id, &Attempt::id) != history.end()) return;
   history.push_back(attempt);

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "agent/guard/attempt.h"
+#include "agent/guard/job.h"
 #include "hostexec/node_root.h"
 #include "render/expr/expression.h"
 #include "render/features/resources.h"
-#include "render/formats/toml_splice.h"
 
 namespace nodesmith {
 
@@ -22,13 +22,25 @@ struct RevisionRecord {
   bool operator==(const RevisionRecord&) const = default;
 };
 
+struct ScriptRecord {
+  std::string name;
+  std::string digest;
+  std::string boot_id;  ///< In which it was last due.
+  Phase phase = Phase::Before;
+  bool ran = false;     ///< Otherwise its check has always passed.
+  bool reboot = false;  ///< It has asked for one, in that boot.
+  std::optional<Job> undo;
+  bool operator==(const ScriptRecord&) const = default;
+};
+
 struct OwnerRecord : RevisionRecord {
   std::string revision;
-  std::string applied;                         ///< When the revision was.
-  std::vector<RevisionRecord> earlier;         ///< Oldest first.
-  Strings rolled_back_from;                    ///< Revisions, since the last apply.
-  std::string boot_id;                         ///< In which the expressions ran.
-  std::map<std::string, std::string> scripts;  ///< Those that have run: their places, by their digests.
+  std::string applied;                  ///< When the revision was.
+  std::vector<RevisionRecord> earlier;  ///< Oldest first.
+  Strings rolled_back_from;             ///< Revisions, since the last apply.
+  std::string boot_id;                  ///< In which the expressions ran.
+  std::vector<ScriptRecord> scripts;
+  Strings packages;
   std::vector<HealthCheck> health_checks;
   bool operator==(const OwnerRecord&) const = default;
 };
@@ -43,20 +55,49 @@ struct FileRecord {
 
 struct KeyRecord {
   Strings owners;
-  TomlKey key;
+  Strings key;
   std::optional<std::string> value;
   bool secret = false;
   Effects effects;
-  TomlUndo undo;
+  KeyUndo undo;
   bool operator==(const KeyRecord&) const = default;
 };
 
-/// A TOML file in which some keys are ours.
+/// A file in which some keys are ours.
 struct SharedRecord {
   std::vector<KeyRecord> keys;            ///< In the order in which they were first set.
   std::string seed;                       ///< What we created it as, if we did.
   std::optional<unsigned> original_mode;  ///< While a secret key keeps it private.
+  KeyFormat format = KeyFormat::Toml;
   bool operator==(const SharedRecord&) const = default;
+};
+
+struct DeliveryRecord {
+  Strings owners;
+  std::string recipe;  ///< A digest of all that it was made from.
+  std::string stamp;   ///< What `stamp_of` gave then.
+  Effects effects;
+  std::string original;  ///< Where what stood at its path before is kept. Empty if nothing did.
+  bool operator==(const DeliveryRecord&) const = default;
+};
+
+struct SettingRecord {
+  Strings owners;
+  Setting setting;
+  std::optional<std::string> original;
+  bool operator==(const SettingRecord&) const = default;
+};
+
+struct ImageRecord {
+  struct Name {
+    std::string id;
+    std::string original;  ///< The image that had this name before. Empty if none did.
+    bool operator==(const Name&) const = default;
+  };
+
+  Strings owners;
+  std::map<std::string, Name> names;  ///< Those that we gave. None for an image that the node had pulled already.
+  bool operator==(const ImageRecord&) const = default;
 };
 
 struct Ledger {
@@ -66,9 +107,14 @@ struct Ledger {
   std::map<std::string, OwnerRecord> owners;
   std::map<std::string, FileRecord> files;
   std::map<std::string, SharedRecord> shared;
+  std::map<std::string, DeliveryRecord> deliveries;
+  std::map<std::string, SettingRecord> settings;  ///< By their places, as are the images.
+  std::map<std::string, ImageRecord> images;
   Strings folders;               ///< Those that we created, sorted.
   std::vector<Attempt> history;  ///< Oldest first.
 
+  /// Of all the files and folders that it has a record of.
+  [[nodiscard]] Strings paths() const;
   /// Adds to the history, unless the attempt is there.
   void remember(const Attempt& attempt);
   bool operator==(const Ledger&) const = default;

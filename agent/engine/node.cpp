@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/utsname.h>
 
+#include "base/architecture.h"
 #include "hostexec/processes.h"
 #include "render/node/kubelet_setup.h"
 
@@ -21,6 +23,14 @@ std::vector<Daemon> find_daemons(const NodeFiles& node) {
   return daemons;
 }
 
+utsname own_names() {
+  utsname names{};
+  uname(&names);
+  return names;
+}
+
+std::string own_architecture() { return architecture_named(own_names().machine).value_or(own_names().machine); }
+
 std::optional<Version> version_of(const Node& node, const Service& service) {
   if (service.command.empty()) return std::nullopt;
   return Version::find_in(node.run({{service.command.front(), "--version"}}).output);
@@ -36,9 +46,10 @@ Result<Node> Node::open_host() {
   auto root = NodeRoot::open("/proc/1/root");
   if (!root) return not_a_node(root.error().text());
   if (!TRY(root->stat("/run/systemd/system")).exists()) return not_a_node("PID 1 is not systemd");
-  const Fd network(open("/proc/1/ns/net", O_RDONLY | O_CLOEXEC));
-  if (!network || setns(network.get(), CLONE_NEWNET) != 0) {
-    return not_a_node(fail_errno("", "enter the network namespace of PID 1").value().text());
+  for (const std::string_view kind : {"net", "ipc", "uts"}) {
+    const Fd space(open(cat("/proc/1/ns/", kind).c_str(), O_RDONLY | O_CLOEXEC));
+    if (!space || setns(space.get(), 0) != 0)
+      return not_a_node(fail_errno("", cat("enter the ", kind, " namespace of PID 1")).value().text());
   }
   SystemdBus bus(TRY(root->outside("/run/systemd/private")));
   return Node{*std::move(root), std::move(bus)};
@@ -51,7 +62,10 @@ Finished Node::run(const Command& command) const { return run_command(command, l
 std::string Node::boot_id() const { return boot_id_of(root); }
 
 Result<Facts> Node::facts(const std::optional<std::string>& kubelet_unit) const {
-  Facts facts{.files = &root, .live = live(), .containerd_version = containerd_version};
+  Facts facts{.files = &root,
+              .architecture = architecture.empty() ? own_architecture() : architecture,
+              .live = live(),
+              .containerd_version = containerd_version};
   facts.kubelet_unit = kubelet_unit.value_or(facts.kubelet_unit);
   if (!live()) return facts;
   facts.daemons = find_daemons(root);
@@ -68,8 +82,7 @@ Status Node::add_kubelet_facts(Facts& facts) const {
   const KubeletSetup kubelet = TRY(load_kubelet(facts));
   facts.kubelet_version = version_of(*this, kubelet.service);
   facts.kubelet_disk_bytes = TRY(root.space_at(kubelet.root_folder())).total;
-  // /proc would give the name in our own UTS namespace.
-  facts.hostname = trim(run({{"uname", "-n"}}).output);
+  facts.hostname = own_names().nodename;
   return {};
 }
 

@@ -15,8 +15,10 @@ struct Node {
   NodeRoot root;
   std::optional<SystemdBus> bus;              ///< Only a running node has one.
   std::optional<Version> containerd_version;  ///< Given for a folder, which cannot be asked.
+  std::string architecture;                   ///< The same. Empty for this machine's.
 
-  /// The node whose PID 1 is visible. Moves this process into its network namespace, for the probes.
+  /// The node whose PID 1 is visible. Moves this process into its network, IPC and UTS namespaces, for the probes and
+  /// the sysctls.
   static Result<Node> open_host();
   static Result<Node> open_folder(const std::string& folder);
 

@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "agent/engine/deliveries.h"
+#include "agent/engine/images.h"
+#include "agent/engine/packages.h"
 #include "agent/engine/scripts.h"
+#include "agent/engine/settings.h"
 #include "agent/engine/sketch.h"
 #include "agent/guard/places.h"
 #include "render/features/features.h"
@@ -21,10 +25,12 @@ Result<std::vector<Resources>> render(const std::vector<Spec>& specs, const Sket
 
 /// Only root can give a file away, and a plan that asks for it would never be done.
 void drop_accounts(Resources& resources, Plan& plan) {
-  for (auto& file : resources.files) {
+  const auto drop = [&](auto& file) {
     if (file.uid || file.gid) plan.not_done.push_back(cat("set the owner of ", file.path));
     file.uid = file.gid = std::nullopt;
-  }
+  };
+  std::ranges::for_each(resources.files, drop);
+  std::ranges::for_each(resources.deliveries, drop);
 }
 
 Status settle(Sketch& sketch, const std::vector<Resources>& wanted) {
@@ -35,26 +41,25 @@ Status settle(Sketch& sketch, const std::vector<Resources>& wanted) {
   return settle_key_privacy(sketch);
 }
 
-Status plan_scripts(const Node& node, const Resources& resources, const Ledger& before, OwnerRecord& record,
-                    Plan& plan) {
-  record.scripts.clear();
-  for (const auto& script : resources.scripts) {
-    const auto digest = script_digest(node.root, script);
-    if (!digest && node.live()) return Failure(digest.error());
-    const auto has_run = [&](const auto& owner) {
-      return digest && plan.owners.contains(owner.first) && owner.second.scripts.contains(*digest);
-    };
-    const auto ran = std::ranges::find_if(before.owners, has_run);
-    if (ran != before.owners.end()) {
-      record.scripts[*digest] = ran->second.scripts.at(*digest);
-    } else if (node.live()) {
-      record.scripts[*digest] = script.place;
-      plan.scripts.push_back(script);
-      add_once(plan.changing, resources.owner);
-    } else {
-      plan.not_done.push_back(cat("run the script at ", script.place));
-    }
+/// Which tasks run is decided once, in a change's first plan.
+Status plan_tasks(const Node& node, const std::vector<Resources>& wanted, const Ledger& before, const Plan* first,
+                  Plan& plan) {
+  if (first != nullptr) {
+    plan.tasks = first->tasks;
+    for (const auto& name : first->changing) add_once(plan.changing, name);
   }
+  for (const auto& resources : wanted) {
+    plan.ledger.owners.at(resources.owner).packages = first != nullptr
+                                                          ? first->ledger.owners.at(resources.owner).packages
+                                                          : TRY(plan_packages(node, resources, before, plan));
+  }
+  for (const auto& resources : wanted) {
+    plan.ledger.owners.at(resources.owner).scripts = first != nullptr
+                                                         ? first->ledger.owners.at(resources.owner).scripts
+                                                         : TRY(plan_scripts(node, resources, before, plan));
+  }
+  plan_dropped_packages(before, plan);
+  plan_dropped_scripts(node, before, plan);
   return {};
 }
 
@@ -82,8 +87,8 @@ Result<Spec> plan_owner(const Node& node, const Owner& owner, const Ledger& befo
 Status refuse_reserved(const NodeFiles& node, const std::string& path) {
   if (!is_utf8(path)) return fail(Reason::NodeFileInvalid, "", "a link leads to a path that is not UTF-8");
   for (const char* ours : {places::state_folder, places::run_folder, places::guard, places::boot_unit}) {
-    if (name_of(path) != name_of(ours) && !contains(path, "/nodesmith/")) continue;
-    if (cat(path, '/').starts_with(TRY(node.follow(ours)) + '/'))
+    if (!contains(path, "/nodesmith")) continue;
+    if (const std::string own = TRY(node.follow(ours)); is_at_or_under(path, own) || is_at_or_under(own, path))
       return fail(Reason::NodeFileInvalid, path, "this path is nodesmith's own");
   }
   return {};
@@ -113,11 +118,19 @@ Status collect_files(const Node& node, const Sketch& sketch, Plan& plan) {
 /// Finds the folders that the new files lack, and those of ours that no file needs any more.
 Status collect_folders(Sketch& sketch, Plan& plan) {
   std::set<std::string> missing;
+  Strings coming;
   for (const auto& change : plan.files) {
-    for (auto folder = folder_of(change.path); change.after.exists(); folder = folder_of(folder)) {
+    if (change.after.exists()) coming.push_back(change.path);
+  }
+  for (const auto& change : plan.deliveries) {
+    TRY(refuse_reserved(sketch.node, change.place));
+    if (change.wanted) coming.push_back(change.place);
+  }
+  for (const auto& path : coming) {
+    for (auto folder = folder_of(path);; folder = folder_of(folder)) {
       const FileState state = TRY(sketch.node.stat(folder));
       if (state.kind == FileState::Kind::Folder) break;
-      if (state.exists()) return fail(Reason::NodeFileInvalid, change.path, cat(folder, " is not a folder"));
+      if (state.exists()) return fail(Reason::NodeFileInvalid, path, cat(folder, " is not a folder"));
       missing.insert(folder);
     }
   }
@@ -128,8 +141,7 @@ Status collect_folders(Sketch& sketch, Plan& plan) {
     while (needed.insert(path = folder_of(path)).second) {
     }
   };
-  for (const auto& [path, record] : sketch.ledger.files) need(path);
-  for (const auto& [path, record] : sketch.ledger.shared) need(path);
+  std::ranges::for_each(sketch.ledger.paths(), need);
   need(TRY(sketch.node.locate(places::ledger)));
   missing.insert(sketch.ledger.folders.begin(), sketch.ledger.folders.end());
   sketch.ledger.folders.clear();
@@ -142,8 +154,8 @@ Status collect_folders(Sketch& sketch, Plan& plan) {
 }  // namespace
 
 Result<Plan> make_plan(const Node& node, const Intent& intent, const Ledger& ledger, Action action,
-                       Expressions& expressions) {
-  Plan plan{.action = action, .changing = intent.withdrawn, .ledger = ledger};
+                       Expressions& expressions, const Plan* first) {
+  Plan plan{.action = action, .changing = intent.withdrawn, .prepared = first != nullptr, .ledger = ledger};
   Sketch sketch{Overlay(node.root), ledger};
   for (const auto& name : intent.withdrawn) {
     plan.owners[name] = "";
@@ -161,18 +173,22 @@ Result<Plan> make_plan(const Node& node, const Intent& intent, const Ledger& led
   for (auto& resources : wanted) {
     if (geteuid() != 0) drop_accounts(resources, plan);
     add_problems(plan.warnings, resources.warnings);
-    TRY(plan_scripts(node, resources, ledger, sketch.ledger.owners.at(resources.owner), plan));
+    add_problems(sketch.lacks, resources.lacks);
   }
   TRY(settle(sketch, wanted));
   TRY(collect_files(node, sketch, plan));
+  TRY(plan_deliveries(node.root, sketch, wanted, plan));
   TRY(collect_folders(sketch, plan));
+  TRY(plan_settings(node, sketch, wanted, plan));
+  TRY(plan_images(node, sketch, wanted, plan));
   add_problems(plan.warnings, sketch.warnings);
-  for (const auto& name : action == Action::Remove ? intent.withdrawn : Strings()) {
-    for (const auto& [digest, place] : ledger.owners.at(name).scripts) {
-      plan.warnings.push_back({Reason::LeftInPlace, place, "what this script did is not undone"});
-    }
-  }
   plan.ledger = std::move(sketch.ledger);
+  TRY(plan_tasks(node, wanted, ledger, first, plan));
+  for (auto& lack : sketch.lacks) {
+    if (!plan.is_provisional()) return Failure(std::move(lack));
+    lack.hint = "checked again after the packages and scripts";
+    add_problems(plan.warnings, {lack});
+  }
   return plan;
 }
 

@@ -1,4 +1,4 @@
-// Works out what a request would change. It reads the node and runs expressions, and writes nothing.
+// Works out what a request would change. It reads the node, runs expressions and checks, and writes nothing.
 #pragma once
 
 #include "agent/engine/expressions.h"
@@ -8,9 +8,9 @@
 
 namespace nodesmith {
 
-/// Without preflight.
+/// Without preflight. With `first`, for a node on which that plan's tasks of the phase Before have just run.
 Result<Plan> make_plan(const Node& node, const Intent& intent, const Ledger& ledger, Action action,
-                       Expressions& expressions);
+                       Expressions& expressions, const Plan* first = nullptr);
 
 /// The node as the plan leaves it.
 Overlay node_after(const Node& node, const Plan& plan);

@@ -132,7 +132,7 @@ std::string_view excuse(Reason reason, const Plan& plan, bool force) {
   const bool curable =
       is_one_of(reason, {Reason::MissingBinary, Reason::UnknownConfigVersion, Reason::ContainerdConfigInvalid,
                          Reason::KubeletFlagInvalid, Reason::LowDiskSpace});
-  return curable && !plan.scripts.empty() ? "checked again after the scripts" : "";
+  return curable && plan.is_provisional() ? "checked again after the packages and scripts" : "";
 }
 
 /// The kubelet needs containerd, and may need any other.

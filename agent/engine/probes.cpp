@@ -45,31 +45,38 @@ std::string missing_handler(const ContainerdSetup& setup, const CriStatus& statu
 
 }  // namespace
 
-Probes::Probes(const Node& node, const Plan& plan, const Ledger& before, Timing timing, Problems& warnings)
-    : node_(&node),
-      facts_(plan.facts),
-      timing_(timing),
-      warnings_(&warnings),
-      kubelet_(node, plan.facts, timing, warnings) {
+Probes::Probes(const Node& node, const Plan& plan, Timing timing, Problems& warnings)
+    : node_(&node), facts_(plan.facts), timing_(timing), warnings_(&warnings), kubelet_(node, plan.facts, timing) {
   for (const auto& change : plan.files) {
     if (!change.after.exists()) deleted_names_.push_back(name_of(change.path));
   }
-  const UnitState state = node.systemd()->state(facts_.containerd_unit).value_or(UnitState());
-  containerd_started_ = state.started;
-  if (state.loaded) {
-    const auto up = wait_for_cri(state.busy ? timing.step : short_patience, false);
-    cri_was_up_ = up.has_value();
-    network_was_ready_ = up && up->network_ready;
+}
+
+void Probes::note(const Ledger& before) {
+  kubelet_.note(*warnings_);
+  before_.kubelet = kubelet_.before();
+  const UnitState state = node_->systemd()->state(facts_.containerd_unit).value_or(UnitState());
+  before_.containerd_started = state.started;
+  // Docker's containerd is well without CRI.
+  if (const auto setup = load_containerd(facts_); state.loaded && !(setup && setup->cri_disabled_by())) {
+    const auto up = wait_for_cri(state.busy ? timing_.step : short_patience, false);
+    before_.cri_up = up.has_value();
+    before_.network_ready = up && up->network_ready;
     if (!up)
-      warnings.push_back(
+      warnings_->push_back(
           {Reason::UnhealthyBefore, facts_.containerd_unit, cat("before the change, ", up.error().message)});
   }
   for (const auto& [check, title] : checks_of(before)) {
-    const Finished finished = run_check(node, check, {});
+    const Finished finished = run_check(*node_, check, {});
     if (finished.succeeded()) continue;
-    failing_before_.push_back(check);
-    warnings.push_back({Reason::UnhealthyBefore, title, cat("before the change, it ", finished.failure)});
+    before_.failing_checks.push_back(check);
+    warnings_->push_back({Reason::UnhealthyBefore, title, cat("before the change, it ", finished.failure)});
   }
+}
+
+void Probes::adopt(const Health& health) {
+  before_ = health;
+  kubelet_.adopt(health.kubelet);
 }
 
 Result<CriStatus> Probes::wait_for_cri(Duration patience, bool with_handlers) const {
@@ -89,7 +96,7 @@ Result<CriStatus> Probes::wait_for_cri(Duration patience, bool with_handlers) co
     if (const auto handler = with_handlers ? missing_handler(setup, cri) : ""; !handler.empty()) {
       return unhealthy(cat("CRI does not serve the handler \"", handler, '"'));
     }
-    if (cri.runtime_ready && (cri.network_ready || !network_was_ready_)) return cri;
+    if (cri.runtime_ready && (cri.network_ready || !before_.network_ready)) return cri;
     if (now() >= deadline)
       return unhealthy(cat("CRI says that the ", cri.runtime_ready ? "pod network" : "runtime", " is not ready"));
   }
@@ -100,11 +107,11 @@ Result<bool> Probes::is_retired(const std::string& unit) const {
 }
 
 Status Probes::containerd(const Announce& announce) const {
-  const bool restarted = TRY(node_->systemd()->state(facts_.containerd_unit)).started != containerd_started_;
-  if ((!cri_was_up_ && !restarted) || TRY(is_retired(facts_.containerd_unit))) return {};
+  const bool restarted = TRY(node_->systemd()->state(facts_.containerd_unit)).started != before_.containerd_started;
+  if ((!before_.cri_up && !restarted) || TRY(is_retired(facts_.containerd_unit))) return {};
   TRY(announce("probe " + facts_.containerd_unit, timing_.step + 10s));
-  const auto up = wait_for_cri(cri_was_up_ ? timing_.step : short_patience, restarted);
-  if (!up && cri_was_up_) return Failure(up.error());
+  const auto up = wait_for_cri(before_.cri_up ? timing_.step : short_patience, restarted);
+  if (!up && before_.cri_up) return Failure(up.error());
   if (!up)
     add_problems(*warnings_, {{Reason::UnhealthyBefore, facts_.containerd_unit,
                                cat("after the change too, ", up.error().message)}});
@@ -112,7 +119,7 @@ Status Probes::containerd(const Announce& announce) const {
 }
 
 Status Probes::kubelet(const Announce& announce, bool wary) const {
-  const bool absent = !kubelet_.was_up() && !TRY(node_->systemd()->state(facts_.kubelet_unit)).loaded;
+  const bool absent = !before_.kubelet.up && !TRY(node_->systemd()->state(facts_.kubelet_unit)).loaded;
   if (absent || TRY(is_retired(facts_.kubelet_unit))) return {};
   TRY(announce("probe " + facts_.kubelet_unit, kubelet_.longest()));
   return kubelet_.check(wary, *warnings_);
@@ -123,7 +130,7 @@ Status Probes::health_checks(const Announce& announce, const Ledger& ledger, Str
     TRY(announce("run " + title, check.timeout));
     const Finished finished = run_check(*node_, check, check.timeout);
     if (finished.succeeded()) continue;
-    if (std::ranges::find(failing_before_, check) != failing_before_.end()) {
+    if (std::ranges::find(before_.failing_checks, check) != before_.failing_checks.end()) {
       add_problems(*warnings_, {{Reason::UnhealthyBefore, title, cat("after the change too, it ", finished.failure)}});
       continue;
     }

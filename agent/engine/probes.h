@@ -12,14 +12,27 @@
 
 namespace nodesmith {
 
+struct Health {
+  Moment containerd_started;
+  bool cri_up = false;
+  bool network_ready = false;
+  KubeletHealth kubelet;
+  std::vector<HealthCheck> failing_checks;
+};
+
 class Probes {
  public:
   /// Called before each probe with its name and the longest that it may take.
   using Announce = std::function<Status(const std::string&, Duration)>;
 
-  /// Notes the node's health. What is unhealthy goes into `warnings`, which must outlive this, and does not decide
-  /// the outcome later.
-  Probes(const Node& node, const Plan& plan, const Ledger& before, Timing timing, Problems& warnings);
+  /// `warnings` must outlive this.
+  Probes(const Node& node, const Plan& plan, Timing timing, Problems& warnings);
+
+  /// Notes the node's health. What is unhealthy is a warning, and does not decide the outcome later.
+  void note(const Ledger& before);
+  /// In place of that: takes what another process has noted.
+  void adopt(const Health& health);
+  [[nodiscard]] const Health& health() const { return before_; }
 
   /// CRI is up; if containerd has been restarted, with the handlers that its config now has.
   Status containerd(const Announce& announce) const;
@@ -36,12 +49,9 @@ class Probes {
   Facts facts_;
   Timing timing_;
   Problems* warnings_;
-  Moment containerd_started_;
-  bool cri_was_up_ = false;
-  bool network_was_ready_ = false;
+  Health before_;
   Strings deleted_names_;
   KubeletProbe kubelet_;
-  std::vector<HealthCheck> failing_before_;
 };
 
 }  // namespace nodesmith

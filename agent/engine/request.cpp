@@ -4,11 +4,6 @@
 
 namespace nodesmith {
 
-std::string_view FileChange::verb() const {
-  if (!after.exists()) return "delete";
-  return before.exists() ? "update" : "create";
-}
-
 int Report::exit_code() const {
   if (ending == Ending::UndoFailed) return about(Reason::UndoFailed).exit_code;
   return errors.empty() ? 0 : std::max(1, about(errors.front().problem.reason).exit_code);

@@ -18,6 +18,13 @@ bool is_passing(Reason reason) {
   return std::ranges::find(passing, reason) != passing.end();
 }
 
+/// A repair, or the run of an EveryBoot script. Each boot gets a try of its own at those.
+bool was_about_committed(const Attempt& attempt, const Ledger& ledger) {
+  return std::ranges::all_of(attempt.owners, [&](const auto& owner) {
+    return ledger.owners.contains(owner.first) && ledger.owners.at(owner.first).revision == owner.second;
+  });
+}
+
 }  // namespace
 
 std::string input_digest(const std::vector<Owner>& owners) {
@@ -33,7 +40,10 @@ std::optional<Problem> hold_on(const std::string& input, const Ledger& ledger, c
        ++attempt) {
     const auto& fault = attempt->fault;
     if (attempt->input != input || !fault) continue;
-    if (!attempt->files.empty() || !attempt->scripts.empty()) ++disturbances;
+    if (attempt->boot_id != boot_id && fault->problem.reason != Reason::Interrupted &&
+        was_about_committed(*attempt, ledger))
+      continue;
+    if (!attempt->places().empty()) ++disturbances;
     if (attempt->ending == Ending::Undone && is_passing(fault->problem.reason) && disturbances < most_disturbances)
       continue;
     if (fault->problem.reason == Reason::Interrupted && attempt->boot_id != boot_id && !std::exchange(forgiven, true))
@@ -51,7 +61,7 @@ std::optional<Problem> end_of_repairs(const std::string& path, const Ledger& led
   for (const auto& attempt : ledger.history) {
     if (attempt.ending != Ending::Applied) continue;
     if (attempt.action != Action::Repair) times.clear();
-    if (attempt.action == Action::Repair && is_among(path, attempt.files))
+    if (attempt.action == Action::Repair && is_among(path, attempt.places()))
       times.push_back(parse_utc(attempt.time).value_or(WallTime()));
   }
   if (times.size() < most_repairs || times.back() - times[times.size() - most_repairs] > repair_window)

@@ -17,7 +17,8 @@ std::string input_digest(const std::vector<Owner>& owners);
 /// when it has struck three times after scripts or restarts were due. A single change that a reboot cut off does not.
 std::optional<Problem> hold_on(const std::string& input, const Ledger& ledger, const std::string& boot_id);
 
-/// Why the agent must not repair this file again, if it must not. The next apply that changes something lifts it.
+/// Why the agent must not repair this file, or other place, again, if it must not. The next apply that changes
+/// something lifts it.
 std::optional<Problem> end_of_repairs(const std::string& path, const Ledger& ledger);
 
 /// That, or any other reason to leave this drift to a person.

@@ -1,20 +1,29 @@
-// The scripts that run on a node before its files change.
+// Decides which scripts run, and which are taken back.
 #pragma once
 
-#include <string>
-
 #include "agent/engine/node.h"
-#include "base/clock.h"
-#include "render/spec/spec.h"
+#include "agent/engine/plan.h"
 
 namespace nodesmith {
 
-constexpr Duration script_timeout = 10min;
+constexpr Duration check_timeout = 1min;
 
-/// Of its text, interpreter and arguments. A script runs again only when this changes.
-Result<std::string> script_digest(const NodeFiles& node, const ScriptSpec& script);
+/// Adds a task for each of an owner's scripts that is due, and gives the owner's records as they will be. It runs the
+/// scripts' checks.
+Result<std::vector<ScriptRecord>> plan_scripts(const Node& node, const Resources& wanted, const Ledger& before,
+                                               Plan& plan);
 
-/// `output` gets the last lines that it printed, masked.
-Status run_script(const Node& node, const ScriptSpec& script, Strings& output);
+/// For the scripts of `before` that `plan.ledger` no longer has: a task for each undo, and a warning for each other.
+void plan_dropped_scripts(const Node& node, const Ledger& before, Plan& plan);
+
+/// `environment` is the script's.
+Finished run_script_check(const Node& node, const std::string& check,
+                          const std::map<std::string, std::string>& environment);
+
+/// A warning for each script that has asked for a reboot during this boot.
+Problems owed_reboots(const Ledger& ledger, const std::string& boot_id);
+
+/// "script NAME of OWNER"
+std::string script_place(const std::string& name, const std::string& owner);
 
 }  // namespace nodesmith

@@ -1,4 +1,4 @@
-// Our keys in TOML files that others write too: claiming them, giving them up, and noticing that they have changed.
+// Our keys in files that others write too: claiming them, giving them up, and noticing that they have changed.
 #include <algorithm>
 #include <ranges>
 
@@ -9,26 +9,26 @@ namespace {
 
 constexpr unsigned private_mode = 0600;
 
-/// A shared file as it is. `toml` is empty if there is none.
+/// A shared file as it is. `keys` is empty if there is none.
 struct Opened {
   FileState state;
-  TomlFile toml;
+  KeyedFile keys;
 
-  [[nodiscard]] FileState with(const TomlFile& edited) const {
+  [[nodiscard]] FileState with(const KeyedFile& edited) const {
     FileState changed = state.is_file() ? state : FileState::file("");
     changed.content = edited.text();
     return changed;
   }
 };
 
-Result<Opened> open_shared(const NodeFiles& node, const std::string& path) {
+Result<Opened> open_shared(const NodeFiles& node, const std::string& path, KeyFormat format) {
   FileState state = TRY(node.entry(path, NodeFiles::Bytes::Read));
   if (state.exists() && !state.is_file()) return fail(Reason::NodeFileInvalid, path, "it is not a regular file");
-  TomlFile toml = TRY(TomlFile::parse(state.content, path));
-  return Opened{std::move(state), std::move(toml)};
+  KeyedFile keys = TRY(KeyedFile::parse(format, state.content, path));
+  return Opened{std::move(state), std::move(keys)};
 }
 
-bool is_declared(const std::vector<Resources>& wanted, const std::string& path, const TomlKey& key) {
+bool is_declared(const std::vector<Resources>& wanted, const std::string& path, const Strings& key) {
   return std::ranges::any_of(wanted, [&](const Resources& resources) {
     return std::ranges::any_of(resources.keys,
                                [&](const SharedKey& one) { return one.path == path && one.key == key; });
@@ -36,26 +36,26 @@ bool is_declared(const std::vector<Resources>& wanted, const std::string& path, 
 }
 
 /// No value appears here, since it may be a secret.
-std::string difference(const KeyRecord& record, const Opened& file) {
+Result<std::string> difference(const KeyRecord& record, const Opened& file, KeyFormat format) {
   if (!file.state.exists()) return "the file has been deleted";
-  const auto present = file.toml.canonical(record.key);
+  const auto present = TRY(file.keys.value(record.key));
   if (present == record.value) return "";
-  if (!record.value) return cat(toml_key_text(record.key), " has been put back");
-  return cat(toml_key_text(record.key), present ? " has been changed" : " has been removed");
+  if (!record.value) return cat(key_text(format, record.key), " has been put back");
+  return cat(key_text(format, record.key), present ? " has been changed" : " has been removed");
 }
 
-Status restore(Sketch& sketch, const std::string& path, const KeyRecord& record) {
-  const Opened file = TRY(open_shared(sketch.node, path));
-  if (const std::string changed = difference(record, file); !changed.empty()) {
+Status restore(Sketch& sketch, const std::string& path, const KeyRecord& record, KeyFormat format) {
+  Opened file = TRY(open_shared(sketch.node, path, format));
+  if (const std::string changed = TRY(difference(record, file, format)); !changed.empty()) {
     add_problems(sketch.warnings,
                  {{Reason::LeftInPlace, path,
                    cat(changed, " since ", join(record.owners, " and "), " wrote it, so it stays as it is")}});
     // The value that stays is a credential too, so the file must stay private.
-    if (record.secret && file.toml.has(record.key)) sketch.ledger.shared.at(path).original_mode = private_mode;
+    if (record.secret && file.keys.has(record.key)) sketch.ledger.shared.at(path).original_mode = private_mode;
     return {};
   }
-  const TomlFile restored = TRY(toml_restore(file.toml, record.key, record.undo));
-  if (restored.text() != file.toml.text()) sketch.put(path, file.with(restored), {record.owners, record.effects});
+  TRY(file.keys.restore(record.key, record.undo));
+  if (file.keys.text() != file.state.content) sketch.put(path, file.with(file.keys), {record.owners, record.effects});
   return {};
 }
 
@@ -82,7 +82,7 @@ Status withdraw_from(Sketch& sketch, const std::string& path, SharedRecord& shar
       record.owners = std::move(staying);
       continue;
     }
-    TRY(restore(sketch, path, record));
+    TRY(restore(sketch, path, record, shared.format));
     gone = {record.owners, record.effects};
     shared.keys.erase(shared.keys.begin() + static_cast<std::ptrdiff_t>(index));
   }
@@ -112,7 +112,7 @@ Status refuse_rivals(const Sketch& sketch, const std::string& owner, const Share
   for (const auto& other : shared.keys) {
     const bool overlaps = is_within(other.key, wanted.key) || is_within(wanted.key, other.key);
     if (overlaps && !other.owners.empty() && (other.key != wanted.key || other.value != wanted.value)) {
-      return conflict(cat(wanted.path, ": ", toml_key_text(wanted.key)), owner, other.owners);
+      return conflict(cat(wanted.path, ": ", key_text(wanted.format, wanted.key)), owner, other.owners);
     }
   }
   return {};
@@ -121,34 +121,33 @@ Status refuse_rivals(const Sketch& sketch, const std::string& owner, const Share
 /// For a file that is not there. What our keys replaced in one that has been deleted no longer counts.
 Status start_anew(SharedRecord& shared, const SharedKey& wanted) {
   shared.seed = wanted.seed;
-  const TomlFile seed = TRY(TomlFile::parse(wanted.seed, wanted.path));
-  for (auto& record : shared.keys) record.undo = TRY(toml_edit(seed, record.key, record.value)).undo;
+  const KeyedFile seed = TRY(KeyedFile::parse(wanted.format, wanted.seed, wanted.path));
+  for (auto& record : shared.keys) record.undo = TRY(KeyedFile(seed).set(record.key, record.value));
   return {};
 }
 
 Status claim(Sketch& sketch, const std::string& owner, const SharedKey& wanted) {
   SharedRecord& shared = sketch.ledger.shared[wanted.path];
   TRY(refuse_rivals(sketch, owner, wanted, shared));
-  const Opened file = TRY(open_shared(sketch.node, wanted.path));
+  shared.format = wanted.format;
+  const Opened file = TRY(open_shared(sketch.node, wanted.path, wanted.format));
   if (!file.state.exists()) TRY(start_anew(shared, wanted));
-  TomlFile toml = file.state.exists() ? file.toml : TRY(TomlFile::parse(wanted.seed, wanted.path));
+  KeyedFile keys = file.state.exists() ? file.keys : TRY(KeyedFile::parse(wanted.format, wanted.seed, wanted.path));
 
   auto record = std::ranges::find(shared.keys, wanted.key, &KeyRecord::key);
   bool keeps_undo = record != shared.keys.end();
   if (!keeps_undo) record = shared.keys.insert(record, {.key = wanted.key});
   // Lines that were taken out go back first, so that one undo covers them and whatever is taken out now.
-  if (keeps_undo && (!record->value || !wanted.value) && toml.canonical(wanted.key) != wanted.value) {
-    if (record->undo.original || record->value) toml = TRY(toml_restore(toml, wanted.key, record->undo));
+  if (keeps_undo && (!record->value || !wanted.value) && TRY(keys.value(wanted.key)) != wanted.value) {
+    if (record->undo.original || record->value) TRY(keys.restore(wanted.key, record->undo));
     keeps_undo = false;
   }
-  TomlEdited edited = TRY(toml_edit(toml, wanted.key, wanted.value));
-  if (FileState state = file.with(edited.file); state != file.state)
+  const KeyUndo undo = TRY(keys.set(wanted.key, wanted.value));
+  if (FileState state = file.with(keys); state != file.state)
     sketch.put(wanted.path, std::move(state), {{owner}, wanted.effects});
 
-  *record = {record->owners, wanted.key,     wanted.value,
-             wanted.secret,  wanted.effects, keeps_undo ? record->undo : edited.undo};
-  add_once(record->owners, owner);
-  std::ranges::sort(record->owners);
+  *record = {record->owners, wanted.key, wanted.value, wanted.secret, wanted.effects, keeps_undo ? record->undo : undo};
+  add_owner(record->owners, owner);
   return {};
 }
 
@@ -157,16 +156,16 @@ Status claim(Sketch& sketch, const std::string& owner, const SharedKey& wanted) 
 Status revert_keys(const Sketch& sketch, Overlay& baseline) {
   for (const auto& [path, shared] : sketch.ledger.shared) {
     // A file that is broken is an error for the feature that reads it, and for no other.
-    const auto file = open_shared(baseline, path);
+    const auto file = open_shared(baseline, path, shared.format);
     if (!file && file.error().reason != Reason::NodeFileInvalid) return Failure(file.error());
     if (!file || !file->state.exists()) continue;
-    TomlFile toml = file->toml;
+    KeyedFile keys = file->keys;
     for (const auto& key : std::views::reverse(shared.keys)) {
       // If the key's whole table has gone, someone has written another file, and its old value has no place there.
-      const bool applies = key.value ? toml.has({key.key.begin(), key.key.end() - 1}) : key.undo.original.has_value();
-      if (applies) toml = toml_restore(toml, key.key, key.undo).value_or(toml);
+      const bool applies = key.value ? keys.has({key.key.begin(), key.key.end() - 1}) : key.undo.original.has_value();
+      if (applies) std::ignore = keys.restore(key.key, key.undo);
     }
-    baseline.put(path, file->with(toml));
+    baseline.put(path, file->with(keys));
   }
   return {};
 }
@@ -199,9 +198,10 @@ Status settle_key_privacy(Sketch& sketch) {
 Result<std::vector<Drift>> drifted_keys(const Ledger& ledger, const NodeFiles& node) {
   std::vector<Drift> drifts;
   for (const auto& [path, shared] : ledger.shared) {
-    const auto file = open_shared(node, path);
+    const auto file = open_shared(node, path, shared.format);
     for (const auto& key : shared.keys) {
-      std::string changed = file ? difference(key, *file) : file.error().message;
+      const auto found = file ? difference(key, *file, shared.format) : Failure(file.error());
+      std::string changed = found ? *found : found.error().message;
       if (changed.empty() && key.secret && file->state.mode != private_mode)
         changed = cat("its mode has been changed to ", octal(file->state.mode));
       if (changed.empty()) continue;

@@ -1,5 +1,7 @@
 #include "agent/engine/sketch.h"
 
+#include <algorithm>
+
 namespace nodesmith {
 
 void Sketch::put(const std::string& path, FileState state, const Touch& touch) {
@@ -20,6 +22,11 @@ Result<FileState> Sketch::writable(const std::string& path) const {
   if (state.kind != FileState::Kind::Folder && state.kind != FileState::Kind::Special) return state;
   return fail(Reason::NodeFileInvalid, path,
               state.kind == FileState::Kind::Folder ? "it is a folder" : "it is not a regular file");
+}
+
+void add_owner(Strings& owners, const std::string& owner) {
+  add_once(owners, owner);
+  std::ranges::sort(owners);
 }
 
 Failure conflict(const std::string& place, const std::string& claimant, const Strings& holders) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,13 +25,32 @@ struct Sketch {
   Strings leaving;  ///< The owners that give up all that they hold, and may then declare it again.
   std::map<std::string, Touch> touched;
   Problems warnings;
+  Problems lacks;  ///< As those of `Resources`.
 
   void put(const std::string& path, FileState state, const Touch& touch);
   /// `owners` without those that leave.
   [[nodiscard]] Strings staying(Strings owners) const;
   /// What stands at a path that we are to write: a file, a link or nothing.
   Result<FileState> writable(const std::string& path) const;
+
+  /// Takes the owners that leave off each record. Those that nobody holds or declares then are taken out, and are
+  /// returned with the owners that they had.
+  template <class Record>
+  std::map<std::string, Record> release(std::map<std::string, Record>& records,
+                                        const std::set<std::string>& declared) const {
+    std::map<std::string, Record> gone;
+    for (auto& [name, record] : records) {
+      Strings owners = staying(record.owners);
+      if (owners.empty() && !declared.contains(name)) gone.emplace(name, record);
+      record.owners = std::move(owners);
+    }
+    for (const auto& [name, record] : gone) records.erase(name);
+    return gone;
+  }
 };
+
+/// Keeps them sorted.
+void add_owner(Strings& owners, const std::string& owner);
 
 Failure conflict(const std::string& place, const std::string& claimant, const Strings& holders);
 
@@ -54,7 +74,7 @@ Status claim_keys(Sketch& sketch, const Resources& wanted);
 Status settle_key_privacy(Sketch& sketch);
 Result<std::vector<Drift>> drifted_keys(const Ledger& ledger, const NodeFiles& node);
 
-/// Of all kinds. It runs nothing, and needs no documents.
+/// Of both kinds. It runs nothing, and needs no documents.
 Result<std::vector<Drift>> find_drift(const Ledger& ledger, const NodeFiles& node);
 
 }  // namespace nodesmith

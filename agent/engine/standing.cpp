@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "agent/engine/packages.h"
 #include "agent/engine/planner.h"
 #include "agent/engine/restraint.h"
+#include "agent/engine/scripts.h"
 #include "agent/guard/places.h"
 #include "agent/guard/undo_log.h"
+#include "hostexec/processes.h"
 
 namespace nodesmith {
 
@@ -15,20 +18,29 @@ const Attempt* Standing::last_failure() const {
 
 Strings Standing::resources_of(const std::string& owner) const {
   Strings resources;
-  for (const auto& [path, record] : ledger.files) {
-    if (is_among(owner, record.owners)) resources.push_back(path);
-  }
+  const auto add_held = [&](const auto& records) {
+    for (const auto& [place, record] : records) {
+      if (is_among(owner, record.owners)) resources.push_back(place);
+    }
+  };
+  add_held(ledger.files);
   for (const auto& [path, shared] : ledger.shared) {
     for (const auto& key : shared.keys) {
-      if (is_among(owner, key.owners)) resources.push_back(cat(path, ": ", toml_key_text(key.key)));
+      if (is_among(owner, key.owners)) resources.push_back(cat(path, ": ", key_text(shared.format, key.key)));
     }
   }
+  add_held(ledger.deliveries);
+  add_held(ledger.settings);
+  add_held(ledger.images);
+  for (const auto& name : ledger.owners.at(owner).packages) resources.push_back(package_place(name));
+  for (const auto& script : ledger.owners.at(owner).scripts) resources.push_back("script " + script.name);
   return resources;
 }
 
 Result<Standing> read_standing(const NodeFiles& node) {
   const auto log = TRY(read_undo_log(node, places::undo_log));
   Standing standing{TRY(read_ledger(node))};
+  standing.reboots = owed_reboots(standing.ledger, boot_id_of(node));
   if (log) {
     standing.unfinished = log->attempt;
     return standing;
@@ -42,13 +54,15 @@ Result<Standing> read_standing(const NodeFiles& node) {
   return standing;
 }
 
-Status add_overridden(const Node& node, Standing& standing) {
+Status add_planned_drift(const Node& node, Standing& standing) {
   if (standing.unfinished) return {};
   const Request request;
   Expressions expressions(node, request, /*frozen=*/true);
   for (const auto& [name, record] : standing.ledger.owners) {
     const auto add = [&, &owner = name](const Problem& problem) {
-      const auto same_place = [&](const Drift& known) { return problem.place.starts_with(known.problem.place); };
+      const auto same_place = [&](const Drift& known) {
+        return problem.place == known.problem.place || problem.place.starts_with(known.problem.place + ':');
+      };
       if (std::ranges::none_of(standing.drift, same_place)) standing.drift.push_back({problem, {owner}});
     };
     const auto plan = make_plan(node, {{TRY(stored_owner(name, record))}}, standing.ledger, Action::Apply, expressions);
@@ -56,6 +70,10 @@ Status add_overridden(const Node& node, Standing& standing) {
     for (const auto& change : plan ? plan->files : std::vector<FileChange>()) {
       add({Reason::Drift, change.path, cat("as the node is now, ", name, " would ", change.verb(), " it"),
            "nodesmith plan shows why"});
+    }
+    for (const auto& step : plan ? plan->steps() : std::vector<Step>()) {
+      const auto conflict = end_of_repairs(step.place, standing.ledger);
+      add({conflict ? conflict->reason : Reason::Drift, step.place, step.finding, conflict ? conflict->hint : ""});
     }
   }
   return {};

@@ -14,17 +14,19 @@ struct Standing {
   Ledger ledger;
   std::optional<Attempt> unfinished;  ///< Running now, or waiting for its undo.
   std::vector<Drift> drift;           ///< Not looked for while a change is unfinished.
+  Problems reboots;
 
   /// The last attempt, if it failed.
   [[nodiscard]] const Attempt* last_failure() const;
-  /// What an owner manages: paths, and "PATH: KEY" for keys in shared files.
+  /// What an owner manages: paths, "PATH: KEY" for keys in shared files, and the places of all else.
   [[nodiscard]] Strings resources_of(const std::string& owner) const;
 };
 
 /// Looks only at the files and keys that we own.
 Result<Standing> read_standing(const NodeFiles& node);
 
-/// Adds the drift that only a plan of the committed revisions shows, such as a new import that overrides our key.
-Status add_overridden(const Node& node, Standing& standing);
+/// Adds the drift that only a plan of the committed revisions shows, such as a changed sysctl, or a new import
+/// that overrides our key.
+Status add_planned_drift(const Node& node, Standing& standing);
 
 }  // namespace nodesmith

@@ -3,61 +3,45 @@
 #include <algorithm>
 
 #include "agent/engine/guard_setup.h"
-#include "agent/engine/scripts.h"
+#include "agent/engine/settings.h"
+#include "agent/engine/supplies.h"
 #include "agent/guard/deadline.h"
 #include "agent/guard/places.h"
 #include "hostexec/durable.h"
 #include "hostexec/log.h"
 
 namespace nodesmith {
-namespace {
-
-using Was = UndoLog::Unit::Was;
-
-Was was(const UnitState& state) {
-  if (state.running()) return Was::Running;
-  return state.active == "inactive" ? Was::Stopped : Was::Failing;
-}
-
-/// An attempt lists files and restarts only once it has got as far as them.
-Attempt with_extent(Attempt attempt, const Plan& plan) {
-  constexpr std::size_t most_files = 20;
-  for (const auto& change : plan.files) {
-    if (attempt.files.size() < most_files) attempt.files.push_back(change.path);
-  }
-  if (plan.facts.live) attempt.restarts = plan.effects.restart;
-  return attempt;
-}
-
-/// systemd restarts a kubelet along with the containerd that it requires, maybe before CRI is up, and it then exits.
-Result<bool> fell_with_another(const Systemd* systemd, const UndoLog::Unit& unit, Moment epoch) {
-  if (systemd == nullptr || unit.was != Was::Running) return false;
-  const UnitState state = TRY(systemd->state(unit.name));
-  return state.started > epoch && !state.running() && !state.busy;
-}
-
-Status require_unchanged(const NodeRoot& root, const FileChange& change) {
-  if (TRY(root.entry(change.path, NodeFiles::Bytes::Read)) == change.before) return {};
-  return fail(Reason::ChangedMeanwhile, change.path, "someone else has changed it since the plan was made",
-              "try again");
-}
-
-}  // namespace
 
 UndoContext undo_context(const Node& node) {
   return {.root = &node.root, .systemd = node.systemd(), .tell = [](const std::string& step) { log_step(step); }};
 }
 
-Transaction::Transaction(const Node& node, const Ledger& before, Attempt attempt, Timing timing, Report& report)
+Transaction::Transaction(const Node& node, const Request& request, const Ledger& before, Artifacts& artifacts,
+                         Replan replan, Report& report)
     : node_(&node),
+      request_(&request),
       before_(&before),
-      timing_(timing),
+      artifacts_(&artifacts),
+      replan_(std::move(replan)),
       report_(&report),
-      log_{std::move(attempt), timing.step},
       announce_([this](const std::string& name, Duration timeout) { return step(name, timeout); }) {}
 
-void Transaction::run(const Replan& replan) {
-  if (const Status done = change(replan); !done) return back_out(done.error());
+void Transaction::run(Attempt attempt) {
+  log_ = {std::move(attempt), request_->timing.step};
+  const Status begun = begin();
+  conclude(begun ? change(0) : begun);
+}
+
+void Transaction::resume(UndoLog log, const Handover& handover) {
+  log_ = std::move(log);
+  recorded_ = true;
+  probes_.emplace(*node_, report_->plan, request_->timing, report_->warnings);
+  probes_->adopt(handover.health);
+  conclude(change(handover.task));
+}
+
+void Transaction::conclude(const Status& done) {
+  if (!done) return back_out(done.error());
   report_->ending = Ending::Applied;
   if (const Status tidy = tidy_after_commit(node_->root, log_); !tidy) {
     report_->warnings.push_back(
@@ -65,26 +49,41 @@ void Transaction::run(const Replan& replan) {
   }
 }
 
-Status Transaction::change(const Replan& replan) {
+Status Transaction::begin() {
+  if (!node_->live()) return {};
+  TRY(step("note the node's health", {}));
+  probes_.emplace(*node_, report_->plan, request_->timing, report_->warnings);
+  probes_->note(*before_);
+  TRY(step("install the guard", {}));
+  TRY(install_guard(*node_));
+  return note_units();
+}
+
+/// `first_task` counts within the phase that the log has reached.
+Status Transaction::change(std::size_t first_task) {
   Plan& plan = report_->plan;
-  if (node_->live()) {
-    TRY(step("note the node's health", {}));
-    probes_.emplace(*node_, plan, *before_, timing_, report_->warnings);
-    TRY(step("install the guard", {}));
-    TRY(install_guard(*node_));
-  }
-  if (!plan.scripts.empty()) {
+  if (!log_.switched) {
+    if (plan.is_provisional()) {
+      TRY(run_tasks(Phase::Before, std::exchange(first_task, 0)));
+      TRY(step("plan again", long_work));
+      const Plan first = std::exchange(plan, TRY(replan_(plan)));
+      TRY(gather_supplies(node_->root, plan, *artifacts_, first));
+    }
     TRY(note_units());
-    TRY(record());
-    TRY(run_scripts());
-    TRY(step("plan again", timing_.step));
-    plan = TRY(replan());
+    TRY(stage_files());
+    TRY(stop_units());
+    TRY(switch_files());
+    TRY(change_kernel(*node_, plan, *this, report_->warnings));
+    TRY(restart_units());
+    const Moment restarted = now();
+    // The health checks may be about what a later script does.
+    TRY(probe(plan.has_tasks(Phase::After) ? Ledger() : plan.ledger));
+    TRY(probe_units(restarted));
   }
-  TRY(note_units());
-  TRY(stage_files());
-  TRY(switch_files());
-  TRY(restart_units());
-  TRY(probe(plan.ledger));
+  if (plan.has_tasks(Phase::After)) {
+    TRY(run_tasks(Phase::After, first_task));
+    TRY(probe(plan.ledger));
+  }
   return commit();
 }
 
@@ -94,119 +93,30 @@ Status Transaction::step(const std::string& name, Duration timeout) {
   return recorded_ && node_->live() ? extend_deadline(node_->root, log_.attempt.id, name, timeout) : Status();
 }
 
-/// Lists the units in the order of their restarts. How each was is asked once, before anything has touched it.
-Status Transaction::note_units() {
-  const Plan& plan = report_->plan;
-  Strings names = {plan.facts.containerd_unit};
-  for (const auto& name : plan.effects.restart) add_once(names, name);
-  add_once(names, plan.facts.kubelet_unit);
-  const auto known = std::exchange(log_.units, {});
-  for (const auto& name : names) {
-    UndoLog::Unit unit{.name = name, .restart = is_among(name, plan.effects.restart)};
-    if (const auto stale = plan.stale_state.find(name); stale != plan.stale_state.end())
-      unit.stale_state = stale->second;
-    if (const auto noted = std::ranges::find(known, name, &UndoLog::Unit::name); noted != known.end()) {
-      unit.was = noted->was;
-    } else if (node_->live()) {
-      unit.was = was(TRY(node_->systemd()->state(name)));
-    }
-    log_.units.push_back(std::move(unit));
-  }
-  return {};
+Status Transaction::intend(UndoLog::Deed deed) {
+  log_.deeds.push_back(std::move(deed));
+  return record();
 }
 
 /// Writes the undo log. From the first time on, the guard watches.
 Status Transaction::record() {
   const bool first = !std::exchange(recorded_, true);
-  if (first && node_->live()) TRY(extend_deadline(node_->root, log_.attempt.id, step_, timing_.step));
+  if (first && node_->live()) TRY(extend_deadline(node_->root, log_.attempt.id, step_, request_->timing.step));
   TRY(write_undo_log(node_->root, log_));
   return first ? start_guard(*node_, log_.attempt.id) : Status();
 }
 
-Status Transaction::run_scripts() {
-  for (const auto& script : report_->plan.scripts) {
-    TRY(step("run the script at " + script.place, script_timeout));
-    log_.attempt.scripts.push_back(script.place);
-    TRY(record());
-    TRY(run_script(*node_, script, output_));
-    for (const auto& line : std::exchange(output_, {})) log_step("  | " + line);
-  }
-  return {};
-}
-
-/// Does all that can fail for lack of space, and replaces nothing. The ledger is the last of the files.
-Status Transaction::stage_files() {
-  const Plan& plan = report_->plan;
-  const NodeRoot& root = node_->root;
-  TRY(step("prepare the files", timing_.step));
-  Ledger ledger = plan.ledger;
-  ledger.remember(with_extent(log_.attempt, plan));
-  const FileState ledger_file = FileState::file(print_ledger(ledger), 0600);
-
-  for (const auto& change : plan.files)
-    log_.files.push_back({change.path, change.before.exists(), fingerprint_of(change.after)});
-  log_.files.push_back({places::ledger, TRY(root.stat(places::ledger)).exists(), fingerprint_of(ledger_file)});
-  log_.new_folders = plan.new_folders;
-  log_.spent_folders = plan.spent_folders;
-  log_.reload = plan.effects.reload;
-  TRY(record());
-
-  for (const auto& folder : plan.new_folders) TRY(make_folders(root, folder));
-  for (std::size_t index = 0; index < log_.files.size(); ++index) {
-    const auto& [path, existed, fingerprint] = log_.files[index];
-    const FileState& after = index < plan.files.size() ? plan.files[index].after : ledger_file;
-    if (existed) TRY(keep_as_spare(root, path, log_.old_name(index)));
-    if (after.exists()) TRY(create_spare(root, path, log_.new_name(index), after));
-  }
-  return sync_folders(root, log_);
-}
-
-Status Transaction::switch_files() {
-  const auto& changes = report_->plan.files;
-  step_ = "write the files";
-  for (const auto& change : changes) TRY(require_unchanged(node_->root, change));
-  log_.attempt = with_extent(log_.attempt, report_->plan);
-  log_.switched = true;
-  TRY(record());
-  for (std::size_t index = 0; index < changes.size(); ++index) {
-    const FileChange& change = changes[index];
-    log_step(cat(change.verb(), ' ', change.path), {{"PATH", change.path}});
-    TRY(change.after.exists() ? rename_file(node_->root, log_.new_name(index), change.path)
-                              : remove_file(node_->root, change.path));
-  }
-  return sync_folders(node_->root, log_);
-}
-
-Status Transaction::restart_units() {
-  const Systemd* systemd = node_->systemd();
-  if (systemd != nullptr && log_.reload) {
-    TRY(step("reload systemd", timing_.step));
-    TRY(systemd->reload(timing_.step));
-  }
-  const Moment epoch = now();
-  for (const auto& unit : log_.units) {
-    if (!unit.restart && !TRY(fell_with_another(systemd, unit, epoch))) continue;
-    if (systemd != nullptr) TRY(step("restart " + unit.name, 2 * timing_.step));
-    Status restarted = restart_unit(node_->root, systemd, unit, epoch, timing_.step);
-    if (!restarted && (unit.was == Was::Running || restarted.error().reason != Reason::RestartFailed)) return restarted;
-    if (!restarted)
-      report_->warnings.push_back(
-          {Reason::UnhealthyBefore, unit.name, cat("after the change too, ", restarted.error().message)});
-    // Without CRI the kubelet would fail too, and take the blame.
-    if (probes_ && unit.name == report_->plan.facts.containerd_unit) TRY(probes_->containerd(announce_));
-  }
-  return {};
-}
-
+/// Runs the health checks of the owners in `ledger`.
 Status Transaction::probe(const Ledger& ledger) {
   if (!probes_) return {};
   TRY(probes_->containerd(announce_));
-  TRY(probes_->kubelet(announce_, !log_.attempt.scripts.empty()));
+  TRY(probes_->kubelet(announce_, !log_.deeds.empty()));
   return probes_->health_checks(announce_, ledger, output_);
 }
 
 Status Transaction::commit() {
-  TRY(step("commit", timing_.step));
+  TRY(step("commit", request_->timing.step));
+  TRY(restage_ledger());
   TRY(rename_file(node_->root, log_.new_name(log_.files.size() - 1), places::ledger));
   TRY(sync_folder(node_->root, places::state_folder));
   return rename_file(node_->root, places::undo_log, places::committed_log);
@@ -214,7 +124,7 @@ Status Transaction::commit() {
 
 Fault Transaction::fault_from(const Problem& problem) {
   Fault fault{problem, step_, std::exchange(output_, {})};
-  if (node_->live() && problem.place.ends_with(".service") && !contains(problem.place, "/")) {
+  if (node_->live() && std::ranges::find(log_.units, problem.place, &UndoLog::Unit::name) != log_.units.end()) {
     fault.log = journal_excerpt(problem.place, parse_utc(log_.attempt.time).value_or(WallTime()));
   }
   return fault;
@@ -242,7 +152,7 @@ void Transaction::back_out(const Problem& cause) {
   add_problems(report_->warnings, left_by(root, log_));
   recorded_ = false;
   step_.clear();
-  if (const Status healthy = log_.switched || !log_.attempt.scripts.empty() ? probe(*before_) : Status(); !healthy) {
+  if (const Status healthy = log_.switched || !log_.deeds.empty() ? probe(*before_) : Status(); !healthy) {
     give_up(fault_from(healthy.error()), "the old files are back, but the node is not healthy");
   } else {
     report_->ending = Ending::Undone;

@@ -5,40 +5,70 @@
 #include <optional>
 #include <string>
 
+#include "agent/engine/artifacts.h"
+#include "agent/engine/handover.h"
 #include "agent/engine/node.h"
 #include "agent/engine/probes.h"
+#include "agent/engine/progress.h"
 #include "agent/engine/request.h"
 #include "agent/guard/undo.h"
 
 namespace nodesmith {
 
-class Transaction {
+class Transaction final : Progress {
  public:
-  /// Plans again, for the node as the scripts have left it.
-  using Replan = std::function<Result<Plan>()>;
+  /// Plans again, for the node as the first plan's packages and scripts have left it.
+  using Replan = std::function<Result<Plan>(const Plan&)>;
 
   /// `report` has the plan, and gets the ending, the errors and the warnings.
-  Transaction(const Node& node, const Ledger& before, Attempt attempt, Timing timing, Report& report);
+  Transaction(const Node& node, const Request& request, const Ledger& before, Artifacts& artifacts, Replan replan,
+              Report& report);
 
-  void run(const Replan& replan);
+  void run(Attempt attempt);
+  /// Carries on a change whose process has ended during a task.
+  void resume(UndoLog log, const Handover& handover);
 
  private:
-  Status change(const Replan& replan);
-  Status step(const std::string& name, Duration timeout);
-  Status note_units();
+  /// For a step whose time depends on the size of an artifact.
+  static constexpr Duration long_work = 1h;
+
+  Status step(const std::string& name, Duration timeout) override;
+  Status intend(UndoLog::Deed deed) override;
+
+  void conclude(const Status& done);
+  Status begin();
+  Status change(std::size_t first_task);
   Status record();
-  Status run_scripts();
-  Status stage_files();
-  Status switch_files();
-  Status restart_units();
   Status probe(const Ledger& ledger);
   Status commit();
   void back_out(const Problem& cause);
   [[nodiscard]] Fault fault_from(const Problem& problem);
 
+  // transaction_tasks.cpp
+  Status run_tasks(Phase phase, std::size_t first);
+  Status run_task(std::size_t index);
+  Status verify(const Task& task);
+
+  // transaction_files.cpp
+  Status stage_files();
+  Status switch_files();
+  /// The new ledger is the last of the files. What the change learns after staging it must get in too.
+  Status restage_ledger();
+
+  // transaction_units.cpp
+  Status note_units();
+  Status stop_units();
+  Status restart_units();
+  Status restart(const UndoLog::Unit& unit, Moment epoch);
+  [[nodiscard]] bool is_daemon(const std::string& unit) const;
+  [[nodiscard]] bool must_run(const UndoLog::Unit& unit) const;
+  Status probe_units(Moment restarted);
+
   const Node* node_;
+  const Request* request_;
   const Ledger* before_;
-  Timing timing_;
+  Artifacts* artifacts_;
+  Replan replan_;
   Report* report_;
   UndoLog log_;
   bool recorded_ = false;

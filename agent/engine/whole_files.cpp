@@ -1,5 +1,4 @@
 // Files and links that are ours whole: claiming them, giving them up, and noticing that they have changed.
-#include <algorithm>
 #include <set>
 
 #include "agent/engine/sketch.h"
@@ -10,6 +9,7 @@ namespace {
 
 /// How `state` differs from what a record wants; empty if it does not.
 std::string difference(const WholeFile& wanted, const FileState& state) {
+  if (wanted.absent) return state.exists() ? "it has been put back" : "";
   if (!state.exists()) return "it has been deleted";
   if (state.kind != (wanted.is_link ? FileState::Kind::Link : FileState::Kind::File)) return "it has been replaced";
   if (sha256(state.content) != wanted.content) return "its content has been changed";
@@ -40,7 +40,8 @@ Result<std::string> set_original_aside(Sketch& sketch, const std::string& path, 
 Status restore(Sketch& sketch, const std::string& path, const FileRecord& record) {
   const FileState present = TRY(sketch.node.entry(path, NodeFiles::Bytes::Read));
   // A mode or an owner that someone has changed does not make the content theirs.
-  const WholeFile content{.content = record.wanted.content, .is_link = record.wanted.is_link};
+  const WholeFile content{
+      .content = record.wanted.content, .is_link = record.wanted.is_link, .absent = record.wanted.absent};
   if (const std::string changed = difference(content, present); !changed.empty()) {
     if (present.kind == record.original.kind && present.content == record.original.content) return {};
     const std::string hint =
@@ -58,7 +59,8 @@ Status restore(Sketch& sketch, const std::string& path, const FileRecord& record
 }
 
 bool agree(const WholeFile& a, const WholeFile& b) {
-  return std::tie(a.content, a.is_link, a.mode, a.uid, a.gid) == std::tie(b.content, b.is_link, b.mode, b.uid, b.gid);
+  return std::tie(a.content, a.is_link, a.mode, a.uid, a.gid, a.absent) ==
+         std::tie(b.content, b.is_link, b.mode, b.uid, b.gid, b.absent);
 }
 
 Status claim(Sketch& sketch, const std::string& owner, const WholeFile& file) {
@@ -77,10 +79,10 @@ Status claim(Sketch& sketch, const std::string& owner, const WholeFile& file) {
   state = {state.kind, file.content, file.mode.value_or(state.mode), file.uid.value_or(state.uid),
            file.gid.value_or(state.gid)};
   if (file.is_link) state = FileState::link(file.content);
+  if (file.absent) state = {};
   if (state != present) sketch.put(file.path, std::move(state), {{owner}, file.effects, file.free_form});
   record.wanted = std::move(wanted);
-  add_once(record.owners, owner);
-  std::ranges::sort(record.owners);
+  add_owner(record.owners, owner);
   return {};
 }
 
@@ -97,13 +99,7 @@ Status withdraw_files(Sketch& sketch, const std::vector<Resources>& wanted) {
   for (const auto& resources : wanted) {
     for (const auto& file : resources.files) declared.insert(file.path);
   }
-  for (auto& [path, record] : sketch.ledger.files) {
-    Strings staying = sketch.staying(record.owners);
-    if (staying.empty() && !declared.contains(path)) TRY(restore(sketch, path, record));
-    record.owners = std::move(staying);
-  }
-  std::erase_if(sketch.ledger.files,
-                [&](const auto& file) { return file.second.owners.empty() && !declared.contains(file.first); });
+  for (const auto& [path, record] : sketch.release(sketch.ledger.files, declared)) TRY(restore(sketch, path, record));
   return {};
 }
 

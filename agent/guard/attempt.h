@@ -34,9 +34,15 @@ struct Attempt {
   std::map<std::string, std::string> owners;  ///< Those that change, with their new revisions: empty for one that goes.
   Strings files;                              ///< The first of those that change.
   Strings restarts;
-  Strings scripts;
+  Strings scripts;  ///< The places of its scripts and packages.
+  Strings others;   ///< Those of its modules, sysctls, units and images.
   Ending ending = Ending::Applied;
   std::optional<Fault> fault;
+  [[nodiscard]] Strings places() const {
+    Strings all = files;
+    for (const Strings* more : {&scripts, &others}) all.insert(all.end(), more->begin(), more->end());
+    return all;
+  }
   bool operator==(const Attempt&) const = default;
 };
 

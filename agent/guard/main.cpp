@@ -15,9 +15,11 @@
 namespace nodesmith {
 namespace {
 
-constexpr std::string_view usage = R"(nodesmith-guard undoes an unfinished nodesmith change. The node's systemd runs it.
+constexpr std::string_view usage =
+    R"(nodesmith-guard undoes an unfinished nodesmith change, and runs its scripts. The node's systemd runs it.
 
   nodesmith-guard watch CHANGE --host    until the change is committed, or its author dies or hangs
+  nodesmith-guard job --host             run a script for nodesmith, in a unit of its own
   nodesmith-guard boot --host            before containerd and the kubelet start
   nodesmith-guard boot --root DIR        the same, for a node's disk that is mounted at DIR
 )";
@@ -64,19 +66,39 @@ class Guard {
     return TRY(root_.stat(places::undo_log)).exists() || TRY(root_.stat(places::committed_log)).exists();
   }
 
+  [[nodiscard]] bool author_lives(const Deadline& deadline) const {
+    const auto author = find_process(root_, deadline.pid);
+    return author && author->started == deadline.process_started;
+  }
+
+  /// A job goes on without the change's author. The next agent has until a step's time after its end to take over.
+  [[nodiscard]] bool awaits_heir(const Deadline& deadline, Moment& last_busy) const {
+    if (!root_.stat(places::handover).value_or(FileState()).exists()) return false;
+    if (author_lives(deadline)) {
+      last_busy = now();
+      return true;
+    }
+    pause_for(1s);
+    const Systemctl systemctl;
+    if (now() < deadline.due && Jobs(root_, systemctl, {}).running()) last_busy = now();
+    const auto log = read_undo_log(root_, places::undo_log).value_or(std::nullopt);
+    return log && now() < last_busy + log->step_timeout;
+  }
+
   void end_if_overdue(const Deadline& deadline) const {
-    const auto holder = now() > deadline.due ? find_process(root_, deadline.pid) : std::nullopt;
-    if (!holder || holder->started != deadline.process_started) return;
-    if (kill(holder->pid, SIGKILL) == 0)
-      say(LOG_WARNING, cat("ended process ", holder->pid, ", which hung at the step \"", deadline.step, '"'));
+    if (now() <= deadline.due || !author_lives(deadline)) return;
+    if (kill(deadline.pid, SIGKILL) == 0)
+      say(LOG_WARNING, cat("ended process ", deadline.pid, ", which hung at the step \"", deadline.step, '"'));
     pause_for(1s);
   }
 
   Status guard(const std::string& change) const {
-    for (; TRY(is_unfinished()); pause_for(200ms)) {
+    for (Moment last_busy = now(); TRY(is_unfinished()); pause_for(200ms)) {
       const auto deadline = change.empty() ? std::nullopt : read_deadline(root_);
       if (deadline && deadline->change != change) return {};  // A later change, with a guard of its own.
-      if (const Fd lock = TRY(try_lock_folder(root_, places::state_folder))) return finish(change.empty());
+      const bool waits = deadline && awaits_heir(*deadline, last_busy);
+      if (const Fd lock = waits ? Fd() : TRY(try_lock_folder(root_, places::state_folder)))
+        return finish(change.empty());
       if (deadline) end_if_overdue(*deadline);
     }
     return {};
@@ -104,7 +126,8 @@ class Guard {
 int run(const Strings& words) {
   const bool watch = words.size() == 3 && words[0] == "watch" && !words[1].empty() && words[2] == "--host";
   const bool folder = words.size() == 3 && words[0] == "boot" && words[1] == "--root";
-  if (!watch && !folder && words != Strings{"boot", "--host"}) {
+  const bool job = words == Strings{"job", "--host"};
+  if (!watch && !folder && !job && words != Strings{"boot", "--host"}) {
     const bool asked = words == Strings{"--help"};
     (asked ? std::cout : std::cerr) << usage;
     return asked ? 0 : 2;
@@ -113,6 +136,12 @@ int run(const Strings& words) {
   if (!root) {
     std::cerr << root.error().text() << '\n';
     return 1;
+  }
+  if (job) {
+    std::ignore = std::signal(SIGPIPE, SIG_IGN);  // The journal may go away.
+    const Status done = perform_job(*root);
+    if (!done) std::cerr << done.error().text() << '\n';
+    return 0;  // The result is in a file, and a failed unit would stay around.
   }
   return Guard(*std::move(root), !folder).run(watch ? words[1] : "");
 }

@@ -12,9 +12,17 @@ constexpr const char* undo_log = "/var/lib/nodesmith/undo.json";
 constexpr const char* committed_log = "/var/lib/nodesmith/committed.json";  ///< Spare files are still to be removed.
 constexpr const char* undone_log = "/var/lib/nodesmith/undone.json";        ///< It is still to enter the history.
 
+constexpr const char* cache_folder = "/var/lib/nodesmith/cache";
+/// On a disk, since scripts download into their working folder.
+constexpr const char* job_folder = "/var/lib/nodesmith/job";
+
 constexpr const char* run_folder = "/run/nodesmith";
 constexpr const char* deadline = "/run/nodesmith/deadline";
-constexpr const char* script = "/run/nodesmith/script";
+/// There while a change waits for a job, and another process could carry it on.
+constexpr const char* handover = "/run/nodesmith/handover.json";
+constexpr const char* job_order = "/run/nodesmith/job.json";
+constexpr const char* job_output = "/run/nodesmith/job.output";
+constexpr const char* job_result = "/run/nodesmith/job.result";
 
 /// /usr may be read-only, and /var noexec.
 constexpr const char* guard = "/opt/nodesmith/bin/nodesmith-guard";

@@ -28,6 +28,7 @@ void to_json(Json& json, const Attempt& attempt) {
   json["files"] = attempt.files;
   json["restarts"] = attempt.restarts;
   json["scripts"] = attempt.scripts;
+  json["others"] = attempt.others;
   json["outcome"] = name_of(attempt.ending);
   json["error"] = attempt.fault ? Json(*attempt.fault) : Json();
 }
@@ -42,6 +43,7 @@ void from_json(const Json& json, Attempt& attempt) {
   json.at("files").get_to(attempt.files);
   json.at("restarts").get_to(attempt.restarts);
   json.at("scripts").get_to(attempt.scripts);
+  json.at("others").get_to(attempt.others);
   attempt.ending = static_cast<Ending>(index_among(json.at("outcome"), ending_names));
   if (const Json& error = json.at("error"); !error.is_null()) {
     const auto text = [&](const char* key) { return error.at(key).get<std::string>(); };
@@ -57,17 +59,15 @@ std::size_t index_among(const Json& json, std::span<const std::string_view> name
   return static_cast<std::size_t>(found - names.begin());
 }
 
-std::string path_from(const Json& json) {
-  auto path = json.get<std::string>();
-  if (!path.starts_with('/') || is_among("..", split(path, '/')))
-    throw std::invalid_argument(cat(json.dump(), " is not an absolute path"));
-  return path;
+std::string bytes_from(const Json& json) {
+  if (!json.is_array() || json.empty()) return json.get<std::string>();
+  const auto bytes = json.get<std::vector<std::uint8_t>>();
+  return {bytes.begin(), bytes.end()};
 }
 
-Strings paths_from(const Json& json) {
-  Strings paths;
-  for (const auto& item : json.get_ref<const Json::array_t&>()) paths.push_back(path_from(item));
-  return paths;
+void check_path(const std::string& path) {
+  if (!path.starts_with('/') || is_among("..", split(path, '/')))
+    throw std::invalid_argument(cat('"', path, "\" is not an absolute path"));
 }
 
 std::string print_json(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }

@@ -22,9 +22,10 @@ void from_json(const Json& json, Attempt& attempt);
 
 /// The index of `json` among `names`. Throws if it is none of them.
 std::size_t index_among(const Json& json, std::span<const std::string_view> names);
-/// Throws unless `json` is an absolute path that stays inside the node.
-std::string path_from(const Json& json);
-Strings paths_from(const Json& json);
+/// Text, or for what is not UTF-8 a list of numbers.
+std::string bytes_from(const Json& json);
+/// Throws unless `path` is an absolute path that stays inside the node.
+void check_path(const std::string& path);
 
 /// Indented, with a final newline.
 std::string print_json(const Json& json);

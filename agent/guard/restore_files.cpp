@@ -4,6 +4,7 @@
 #include <set>
 
 #include "hostexec/durable.h"
+#include "hostexec/trees.h"
 
 namespace nodesmith {
 namespace {
@@ -44,6 +45,24 @@ Status restore_file(const NodeRoot& root, const UndoLog& log, std::size_t index,
   return remove_file(root, log.new_name(index));
 }
 
+Status restore_swap(const NodeRoot& root, const UndoLog& log, const UndoLog::Swap& swap) {
+  const auto& [path, incoming, outgoing] = swap;
+  const bool went_out = !outgoing.empty() && TRY(exists(root, outgoing));
+  if (log.switched && (went_out || outgoing.empty()) && TRY(exists(root, path))) {
+    const bool came_in = !incoming.empty() && !TRY(exists(root, incoming));
+    // Otherwise someone has put a folder of their own there. A file can simply be renamed over.
+    const bool in_the_way = went_out && TRY(root.stat(path)).kind == FileState::Kind::Folder;
+    if (came_in || in_the_way) TRY(rename_file(root, path, came_in ? incoming : overruled_name(log, path)));
+  }
+  if (went_out) {
+    TRY(rename_file(root, outgoing, path));
+    TRY(remove_file(root, outgoing));
+  }
+  // The renames must be on the disk before the tree starts to go.
+  TRY(sync_folder(root, folder_of(path)));
+  return is_spare(incoming) ? remove_tree(root, incoming) : Status();
+}
+
 }  // namespace
 
 Status restore_files(const NodeRoot& root, const UndoLog& log, bool mounts_pending) {
@@ -51,6 +70,9 @@ Status restore_files(const NodeRoot& root, const UndoLog& log, bool mounts_pendi
   Status all;
   for (std::size_t index = log.files.size(); index-- > 0;) {
     if (Status one = restore_file(root, log, index, mounts_pending); all) all = std::move(one);
+  }
+  for (const auto& swap : log.swaps) {
+    if (Status one = restore_swap(root, log, swap); all) all = std::move(one);
   }
   TRY(sync_folders(root, log));
   TRY(std::move(all));
@@ -64,14 +86,16 @@ Status restore_files(const NodeRoot& root, const UndoLog& log, bool mounts_pendi
 Status sync_folders(const NodeRoot& root, const UndoLog& log) {
   std::set<std::string> folders;
   for (const auto& file : log.files) folders.insert(folder_of(file.path));
+  for (const auto& swap : log.swaps) folders.insert(folder_of(swap.path));
   for (const auto& folder : folders) TRY(sync_folder(root, folder));
   return {};
 }
 
 Problems left_by(const NodeFiles& node, const UndoLog& undone) {
   Problems left;
-  for (const auto& script : undone.attempt.scripts)
-    left.push_back({Reason::LeftInPlace, script, "what this script did is not undone"});
+  for (const auto& deed : undone.deeds) {
+    if (!deed.left.empty()) add_problems(left, {{Reason::LeftInPlace, deed.place, deed.left}});
+  }
   for (const auto& file : undone.files) {
     const std::string aside = overruled_name(undone, file.path);
     if (!exists(node, aside).value_or(false)) continue;

@@ -1,27 +1,26 @@
 #include "agent/guard/undo.h"
 
+#include <ranges>
+
 #include "agent/guard/deadline.h"
+#include "agent/guard/deeds.h"
 #include "agent/guard/places.h"
 #include "hostexec/durable.h"
 #include "hostexec/journal.h"
 #include "hostexec/processes.h"
+#include "hostexec/trees.h"
 
 namespace nodesmith {
 namespace {
 
 using Was = UndoLog::Unit::Was;
+using Deed = UndoLog::Deed::Kind;
 
 /// A `nofail` or network mount may come well after the boot unit.
 bool mounts_pending(const UndoContext& context, const UndoLog& log) {
   if (context.booting) return true;
   return context.systemd != nullptr && now().time_since_epoch() < 10min &&
          boot_id_of(*context.root) != log.attempt.boot_id;
-}
-
-void announce(const UndoContext& context, const UndoLog& log, const std::string& step, Duration timeout) {
-  context.tell(step);
-  // Without a deadline the guard cannot end us if we hang, which is no reason to stop an undo.
-  if (context.systemd != nullptr) std::ignore = extend_deadline(*context.root, log.attempt.id, step, timeout);
 }
 
 Status drop_stale_state(const NodeRoot& root, const UndoLog::Unit& unit) {
@@ -32,17 +31,33 @@ Status drop_stale_state(const NodeRoot& root, const UndoLog::Unit& unit) {
   return {};
 }
 
+/// To end a package manager half-way does more harm than to wait for it.
+void wait_for_job(const UndoContext& context, const UndoLog& log) {
+  if (context.systemd == nullptr || context.booting) return;
+  const Jobs jobs(*context.root, *context.systemd, context.tell);
+  if (const auto order = jobs.running()) {
+    announce(context, log, "undo: wait for " + order->unit, order->job.timeout);
+    std::ignore = jobs.follow(*order);
+  }
+}
+
+/// While systemd still has the files that say how.
+void stop_new_units(const UndoContext& context, const UndoLog& log) {
+  if (context.systemd == nullptr || context.booting || !log.switched) return;
+  for (const auto& unit : std::views::reverse(log.units)) {
+    if (!unit.restart || unit.was != Was::Stopped) continue;
+    announce(context, log, "undo: stop " + unit.name, log.step_timeout);
+    std::ignore = context.systemd->run(Systemd::Job::Stop, unit.name, log.step_timeout);  // It may have no file now.
+  }
+}
+
 Status restore_unit(const UndoContext& context, const UndoLog& log, const UndoLog::Unit& unit, Moment epoch) {
   const bool owed = log.switched && unit.restart;
   if (context.systemd == nullptr || context.booting) return owed ? drop_stale_state(*context.root, unit) : Status();
   if (!owed && (unit.was != Was::Running || TRY(context.systemd->state(unit.name)).running())) return {};
 
-  announce(context, log, cat("undo: ", unit.was == Was::Stopped ? "stop " : "restart ", unit.name),
-           2 * log.step_timeout);
-  if (unit.was == Was::Stopped) {
-    std::ignore = context.systemd->run(Systemd::Job::Stop, unit.name, log.step_timeout);  // It may have no file now.
-    return drop_stale_state(*context.root, unit);
-  }
+  if (unit.was == Was::Stopped) return drop_stale_state(*context.root, unit);
+  announce(context, log, "undo: restart " + unit.name, 2 * log.step_timeout);
   const Status restarted =
       restart_unit(*context.root, context.systemd, owed ? unit : UndoLog::Unit{unit.name}, epoch, log.step_timeout);
   return unit.was == Was::Running ? restarted : Status();
@@ -98,39 +113,52 @@ Fault interruption(const UndoContext& context, const UndoLog& log) {
 
 }  // namespace
 
+void announce(const UndoContext& context, const UndoLog& log, const std::string& step, Duration timeout) {
+  context.tell(step);
+  // Without a deadline the guard cannot end us if we hang, which is no reason to stop an undo.
+  if (context.systemd != nullptr) std::ignore = extend_deadline(*context.root, log.attempt.id, step, timeout);
+}
+
 Status restart_unit(const NodeRoot& root, const Systemd* systemd, const UndoLog::Unit& unit, Moment epoch,
                     Duration timeout) {
-  using Job = Systemd::Job;
   if (systemd == nullptr) return drop_stale_state(root, unit);
   const UnitState state = TRY(systemd->state(unit.name));
-  if (!state.loaded) return state.running() ? systemd->run(Job::Stop, unit.name, timeout) : Status();
+  if (!state.loaded) return state.running() ? systemd->run(Systemd::Job::Stop, unit.name, timeout) : Status();
   if (!unit.stale_state.empty()) {
-    TRY(systemd->run(Job::Stop, unit.name, timeout));
+    TRY(systemd->run(Systemd::Job::Stop, unit.name, timeout));
     TRY(drop_stale_state(root, unit));
-    return systemd->run(Job::Start, unit.name, timeout);
+    return systemd->run(Systemd::Job::Start, unit.name, timeout);
   }
   // A queued job may be an old one, so it is joined first, and judged by when the unit then started.
-  const bool joined = state.busy && state.active != "activating" && systemd->run(Job::Start, unit.name, timeout);
+  const bool joined =
+      state.busy && state.active != "activating" && systemd->run(Systemd::Job::Start, unit.name, timeout);
   const UnitState later = joined ? TRY(systemd->state(unit.name)) : state;
-  return later.running() && later.started > epoch ? Status() : systemd->run(Job::Restart, unit.name, timeout);
+  return later.running() && later.started > epoch ? Status() : systemd->run(Systemd::Job::Restart, unit.name, timeout);
 }
 
 Status undo(const UndoContext& context, UndoLog& log, const Fault& fault) {
   const NodeRoot& root = *context.root;
-  announce(context, log, "undo: restore the files", log.step_timeout);
   // On a full disk the reason cannot be written. The undo goes on without it.
   const bool recorded = log.attempt.fault.has_value();
   log.attempt.fault = log.attempt.fault.value_or(fault);
   log.attempt.ending = Ending::Undone;
   if (!recorded) std::ignore = write_undo_log(root, log);
 
+  TRY(remove_file(root, places::handover));
+  wait_for_job(context, log);
+  take_back(context, log, Deed::AfterScript);
+  stop_new_units(context, log);
+  announce(context, log, "undo: restore the files", log.step_timeout);
   TRY(restore_files(root, log, mounts_pending(context, log)));
+  take_back(context, log, Deed::Kernel);
+  take_back(context, log, Deed::BeforeScript);
   if (const Status restored = restore_units(context, log); !restored) {
     if (restored.error().reason != Reason::RestartFailed) return restored;
     log.attempt.ending = Ending::UndoFailed;
     log.attempt.fault->problem.hint = cat("after the undo, ", restored.error().text());
     std::ignore = write_undo_log(root, log);
   }
+  take_back(context, log, Deed::Image);
   TRY(rename_file(root, places::undo_log, places::undone_log));
   return sync_folder(root, places::state_folder);
 }
@@ -139,6 +167,9 @@ Status tidy_after_commit(const NodeRoot& root, const UndoLog& log) {
   // The commit must be on the disk before the means to undo it go.
   TRY(sync_folder(root, places::state_folder));
   for (std::size_t index = 0; index < log.files.size(); ++index) TRY(remove_file(root, log.old_name(index)));
+  for (const auto& swap : log.swaps) {
+    if (is_spare(swap.outgoing)) TRY(remove_tree(root, swap.outgoing));
+  }
   TRY(sync_folders(root, log));
   for (const auto& folder : log.spent_folders) {
     TRY(remove_empty_folder(root, folder));

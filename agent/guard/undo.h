@@ -20,13 +20,17 @@ struct UndoContext {
   Duration settle{};  ///< How long the restarted units must stay up, for a caller that has no probes.
 };
 
+/// Tells a step of an undo, and gives it `timeout`.
+void announce(const UndoContext& context, const UndoLog& log, const std::string& step, Duration timeout);
+
 /// Restarts a unit, without its stale state. `epoch` is when the files were switched and systemd had read them: a unit
 /// that has started since, along with one that it requires, is not restarted a second time. One that no longer has a
 /// unit file is stopped.
 Status restart_unit(const NodeRoot& root, const Systemd* systemd, const UndoLog::Unit& unit, Moment epoch,
                     Duration timeout);
 
-/// Puts the files back, and does the restarts that are owed. `fault` becomes the attempt's, unless it has one. If a
+/// Waits for a job that is still running, puts the files back, takes the deeds back, and does the restarts that are
+/// owed. `fault` becomes the attempt's, unless it has one. If a
 /// unit that was running does not start, the attempt ends as UndoFailed. On an error the log stays, for another try.
 Status undo(const UndoContext& context, UndoLog& log, const Fault& fault);
 

@@ -1,75 +1,71 @@
 #include "agent/guard/undo_log.h"
 
+#include <algorithm>
+
 #include "agent/guard/places.h"
-#include "agent/guard/records_json.h"
+#include "agent/guard/record_fields.h"
+#include "base/fnv.h"
 #include "hostexec/durable.h"
 
 namespace nodesmith {
+
+// clang-format off
+constexpr std::array<std::string_view, 3> names_of(UndoLog::Unit::Was /*any*/) { return {"running", "stopped", "failing"}; }
+constexpr std::array<std::string_view, 4> names_of(UndoLog::Deed::Kind /*any*/) {
+  return {"beforeScript", "afterScript", "kernel", "image"};
+}
+void fields(Is<UndoLog::File> auto& r, auto each) {
+  each("path", r.path); each("existed", r.existed); each("fingerprint", r.fingerprint);
+}
+void fields(Is<UndoLog::Swap> auto& r, auto each) {
+  each("path", r.path); each("incoming", r.incoming); each("outgoing", r.outgoing);
+}
+void fields(Is<UndoLog::Deed> auto& r, auto each) {
+  each("kind", r.kind); each("place", r.place); each("left", r.left); each("undo", r.undo);
+}
+void fields(Is<UndoLog::Unit> auto& r, auto each) {
+  each("name", r.name); each("was", r.was); each("restart", r.restart); each("staleState", r.stale_state);
+}
+void fields(Is<UndoLog> auto& r, auto each) {
+  each("attempt", r.attempt); each("stepTimeoutMs", r.step_timeout); each("switched", r.switched);
+  each("files", r.files); each("swaps", r.swaps); each("deeds", r.deeds); each("newFolders", r.new_folders);
+  each("spentFolders", r.spent_folders); each("reload", r.reload); each("units", r.units);
+}
+// clang-format on
+
 namespace {
 
 constexpr int format_version = 1;
-constexpr std::array<std::string_view, 3> was_names = {"running", "stopped", "failing"};
+constexpr std::string_view spare_prefix = ".nodesmith-";
 
-std::string spare_name(const UndoLog& log, std::size_t index, std::string_view suffix) {
-  return path_under(folder_of(log.files.at(index).path), cat(".nodesmith-", log.attempt.id, '-', index, suffix));
-}
-
-UndoLog log_from(const Json& json) {
-  UndoLog log{json.at("attempt").get<Attempt>(), Duration(json.at("stepTimeoutMs").get<std::int64_t>()),
-              json.at("switched").get<bool>()};
-  for (const auto& file : json.at("files").get_ref<const Json::array_t&>()) {
-    log.files.push_back(
-        {path_from(file.at("path")), file.at("existed").get<bool>(), file.at("fingerprint").get<std::string>()});
-  }
-  log.new_folders = paths_from(json.at("newFolders"));
-  log.spent_folders = paths_from(json.at("spentFolders"));
-  json.at("reload").get_to(log.reload);
-  for (const auto& unit : json.at("units").get_ref<const Json::array_t&>()) {
-    log.units.push_back({unit.at("name").get<std::string>(),
-                         static_cast<UndoLog::Unit::Was>(index_among(unit.at("was"), was_names)),
-                         unit.at("restart").get<bool>(), paths_from(unit.at("staleState"))});
-  }
-  return log;
+void check(const UndoLog& log) {
+  for (const auto& file : log.files) check_path(file.path);
+  for (const auto& swap : log.swaps) check_path(swap.path);
+  std::ranges::for_each(log.new_folders, check_path);
+  std::ranges::for_each(log.spent_folders, check_path);
+  for (const auto& unit : log.units) std::ranges::for_each(unit.stale_state, check_path);
 }
 
 }  // namespace
 
-std::string UndoLog::old_name(std::size_t index) const { return spare_name(*this, index, ".old"); }
-std::string UndoLog::new_name(std::size_t index) const { return spare_name(*this, index, ".new"); }
-
-std::string fingerprint_of(const FileState& state) {
-  std::uint64_t hash = 0xCBF29CE484222325;  // FNV-1a
-  for (const unsigned char byte : state.content) hash = (hash ^ byte) * 0x100000001B3;
-  return state.exists() ? cat(hash) : "";
+std::string UndoLog::spare_name(const std::string& path, std::string_view label) const {
+  return path_under(folder_of(path), cat(spare_prefix, attempt.id, '-', label));
 }
+std::string UndoLog::old_name(std::size_t index) const { return spare_name(files.at(index).path, cat(index, ".old")); }
+std::string UndoLog::new_name(std::size_t index) const { return spare_name(files.at(index).path, cat(index, ".new")); }
+
+bool is_spare(const std::string& path) { return name_of(path).starts_with(spare_prefix); }
+
+std::string fingerprint_of(const FileState& state) { return state.exists() ? cat(fnv1a(state.content)) : ""; }
 
 Result<std::optional<UndoLog>> read_undo_log(const NodeFiles& node, const std::string& path) {
-  std::optional<UndoLog> log;
-  if (const auto text = TRY(node.read(path))) {
-    TRY(read_record(*text, path, format_version, [&](const Json& json) { log = log_from(json); }));
-  }
-  return log;
+  const auto text = TRY(node.read(path));
+  if (!text) return std::nullopt;
+  return TRY(parse_record<UndoLog>(*text, path, format_version, check));
 }
 
 Status write_undo_log(const NodeRoot& root, const UndoLog& log) {
-  Json json;
-  json["version"] = format_version;
-  json["attempt"] = log.attempt;
-  json["stepTimeoutMs"] = log.step_timeout.count();
-  json["switched"] = log.switched;
-  json["newFolders"] = log.new_folders;
-  json["spentFolders"] = log.spent_folders;
-  json["reload"] = log.reload;
-  json["files"] = json["units"] = Json::array();
-  for (const auto& file : log.files)
-    json["files"].push_back({{"path", file.path}, {"existed", file.existed}, {"fingerprint", file.fingerprint}});
-  for (const auto& unit : log.units) {
-    json["units"].push_back({{"name", unit.name},
-                             {"was", was_names.at(static_cast<std::size_t>(unit.was))},
-                             {"restart", unit.restart},
-                             {"staleState", unit.stale_state}});
-  }
-  return replace_file(root, places::undo_log, FileState::file(print_json(json), 0600));
+  return replace_file(root, places::undo_log, FileState::file(print_record(log, format_version), 0600));
 }
 
 }  // namespace nodesmith

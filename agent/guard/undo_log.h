@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "agent/guard/attempt.h"
+#include "agent/guard/job.h"
 #include "base/clock.h"
 #include "hostexec/node_root.h"
 
@@ -19,6 +20,22 @@ struct UndoLog {
     std::string path;
     bool existed = false;
     std::string fingerprint;  ///< Of what we put there.
+  };
+
+  /// A file or a whole folder that gives way to another. The two other names are beside `path`.
+  struct Swap {
+    std::string path;
+    std::string incoming;  ///< Where its successor waits. Empty if it has none.
+    std::string outgoing;  ///< Where it goes. Empty if nothing is at `path`.
+  };
+
+  /// Something that the change does beside its files. It is recorded before it is begun.
+  struct Deed {
+    enum class Kind : std::uint8_t { BeforeScript, AfterScript, Kernel, Image };
+    Kind kind = Kind::BeforeScript;
+    std::string place;
+    std::string left;         ///< What a report says of it. Empty once it has been taken back.
+    std::optional<Job> undo;  ///< Until that has been tried. But for a script's, its `args` are run directly.
   };
 
   struct Unit {
@@ -34,6 +51,8 @@ struct UndoLog {
   /// Until this is set, nothing of the node's has been replaced. From then on, the reload and the restarts are owed.
   bool switched = false;
   std::vector<File> files;
+  std::vector<Swap> swaps;
+  std::vector<Deed> deeds;
   Strings new_folders;    ///< Outermost first. They go on an undo.
   Strings spent_folders;  ///< Innermost first. They go on the commit, if they are empty.
   bool reload = false;
@@ -42,7 +61,12 @@ struct UndoLog {
   /// The hidden names, beside `files[index]`, of its old and its new version.
   [[nodiscard]] std::string old_name(std::size_t index) const;
   [[nodiscard]] std::string new_name(std::size_t index) const;
+  /// Another such name beside `path`.
+  [[nodiscard]] std::string spare_name(const std::string& path, std::string_view label) const;
 };
+
+/// Whether `path` is one of the names that last only as long as a change.
+bool is_spare(const std::string& path);
 
 /// Tells our content from someone else's. It need not withstand an attacker, and the guard has no OpenSSL.
 std::string fingerprint_of(const FileState& state);

@@ -1,70 +1,14 @@
 // The top-level fields of the kubelet's config: a wrong type is fatal to it, and an unknown name is ignored.
 #include <algorithm>
-#include <array>
 #include <charconv>
 
 #include "render/checks/checks.h"
+#include "render/node/kubelet_schema.h"
 
 namespace nodesmith {
 namespace {
 
-enum class Type : std::uint8_t { Boolean, Number, Duration, Text, List, TextMap, Map };
-
-/// KubeletConfiguration v1beta1 as of Kubernetes 1.36. "name@30" is a field that came in 1.30.
-constexpr std::array<std::pair<Type, std::string_view>, 7> fields_by_type = {{
-    {Type::Boolean,
-     "cgroupsPerQOS cpuCFSQuota enableContentionProfiling enableControllerAttachDetach enableDebugFlagsHandler "
-     "enableDebuggingHandlers enableProfilingHandler enableServer enableSystemLogHandler "
-     "enableSystemLogQuery@27 failCgroupV1@31 failSwapOn kernelMemcgNotification "
-     "localStorageCapacityIsolation@25 makeIPTablesUtilChains mergeDefaultEvictionSettings@33 "
-     "protectKernelDefaults registerNode rotateCertificates runOnce seccompDefault serializeImagePulls "
-     "serverTLSBootstrap singleProcessOOMKill@32"},
-    {Type::Text,
-     "address cgroupDriver cgroupRoot clusterDomain configMapAndSecretChangeDetectionStrategy "
-     "containerLogMaxSize containerRuntimeEndpoint@27 contentType cpuManagerPolicy hairpinMode "
-     "healthzBindAddress imagePullCredentialsVerificationPolicy@33 imageServiceEndpoint@27 kubeReservedCgroup "
-     "kubeletCgroups memoryManagerPolicy memoryReservationPolicy@36 podCIDR podLogsDir@30 providerID "
-     "reservedSystemCPUs resolvConf showHiddenMetricsForVersion staticPodPath staticPodURL systemCgroups "
-     "systemReservedCgroup tlsCertFile tlsMinVersion tlsPrivateKeyFile topologyManagerPolicy "
-     "topologyManagerScope volumePluginDir"},
-    {Type::Duration,
-     "containerLogMonitorInterval@30 cpuCFSQuotaPeriod cpuManagerReconcilePeriod "
-     "evictionPressureTransitionPeriod fileCheckFrequency httpCheckFrequency imageMaximumGCAge@29 "
-     "imageMinimumGCAge nodeStatusReportFrequency nodeStatusUpdateFrequency runtimeRequestTimeout "
-     "shutdownGracePeriod shutdownGracePeriodCriticalPods streamingConnectionIdleTimeout syncFrequency "
-     "volumeStatsAggPeriod"},
-    {Type::Map,
-     "authentication authorization crashLoopBackOff@32 featureGates logging memorySwap staticPodURLHeader "
-     "tracing@25 userNamespaces@33"},
-    {Type::Number,
-     "containerLogMaxFiles containerLogMaxWorkers@30 eventBurst eventRecordQPS evictionMaxPodGracePeriod "
-     "healthzPort imageGCHighThresholdPercent imageGCLowThresholdPercent iptablesDropBit iptablesMasqueradeBit "
-     "kubeAPIBurst kubeAPIQPS maxOpenFiles maxParallelImagePulls@27 maxPods memoryThrottlingFactor "
-     "nodeLeaseDurationSeconds nodeStatusMaxImages oomScoreAdj podPidsLimit podsPerCore port readOnlyPort "
-     "registryBurst registryPullQPS"},
-    {Type::List,
-     "allowedUnsafeSysctls clusterDNS enforceNodeAllocatable preloadedImagesVerificationAllowlist@33 "
-     "registerWithTaints reservedMemory shutdownGracePeriodByPodPriority tlsCipherSuites tlsCurvePreferences@36"},
-    {Type::TextMap,
-     "cpuManagerPolicyOptions evictionHard evictionMinimumReclaim evictionSoft evictionSoftGracePeriod "
-     "kubeReserved qosReserved systemReserved topologyManagerPolicyOptions@26"},
-}};
-
-struct Known {
-  Type type;
-  Version since;
-};
-
-std::map<std::string, Known> known_fields() {
-  std::map<std::string, Known> known = {{"apiVersion", {Type::Text}}, {"kind", {Type::Text}}};
-  for (const auto& [type, names] : fields_by_type) {
-    for (const auto& entry : split(names, ' ')) {
-      const Strings parts = split(entry, '@');
-      known[parts.front()] = {type, {1, static_cast<int>(parse_integer(parts.back()).value_or(0))}};
-    }
-  }
-  return known;
-}
+using Type = KubeletField::Type;
 
 bool is_number(const Yaml& value) {
   double number = 0;
@@ -87,7 +31,7 @@ std::string_view mismatch(const Yaml& value, Type type) {
       return is_boolean(value) ? "" : "true or false, without quotes";
     case Type::Number:
       return is_number(value) ? "" : "a number, without quotes";
-    case Type::Duration:
+    case Type::Interval:
       return is_text(value) && (value.text == "0" || value.text.ends_with('s') || value.text.ends_with('m') ||
                                 value.text.ends_with('h'))
                  ? ""
@@ -109,7 +53,7 @@ std::string_view mismatch(const Yaml& value, Type type) {
 }  // namespace
 
 Problems check_kubelet_fields(const KubeletSetup& kubelet, const Facts& facts) {
-  const auto known = known_fields();
+  const auto known = kubelet_fields();
   Strings names;
   for (const auto& [name, field] : known) names.push_back(name);
 

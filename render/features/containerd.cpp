@@ -1,4 +1,4 @@
-// A ContainerdConfig: its script, the drop-in of containerd's unit, and config.toml.
+// A ContainerdConfig: the drop-in of containerd's unit and config.toml.
 #include "render/features/config_draft.h"
 #include "render/features/features.h"
 #include "render/features/registries.h"
@@ -10,7 +10,7 @@ Status containerd_unit_feature(const Spec& spec, const Workbench& bench) {
   if (!spec.containerd) return {};
   const auto& [place, script, service, main, registry] = *spec.containerd;
   if (service || main || registry) TRY(refuse_if_bundled(bench.facts, "containerd"));
-  if (script && !cat(script->content, script->path).empty()) bench.resources.scripts.push_back(*script);
+
   if (!service) return {};
   const std::string& unit = bench.facts.containerd_unit;
   return declare_unit_settings(bench, unit, cat(unit_folder, '/', unit, ".d/10-override.conf"), *service,

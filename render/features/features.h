@@ -16,6 +16,9 @@ Result<std::vector<Resources>> render_features(const std::vector<Spec>& specs, c
 std::optional<std::string> declared_kubelet_unit(const std::vector<Spec>& specs);
 
 // The features, each in its own file.
+Status files_feature(const Spec& spec, const Workbench& bench);
+Status units_feature(const Spec& spec, const Workbench& bench);
+Status system_feature(const Spec& spec, const Workbench& bench);
 Status kubelet_unit_feature(const Spec& spec, const Workbench& bench);
 Status kubelet_config_feature(const Spec& spec, const Workbench& bench);
 Status containerd_unit_feature(const Spec& spec, const Workbench& bench);

@@ -1,8 +1,11 @@
-// A KubeletConfig: the kubelet's unit, its config file, and further files.
+// A KubeletConfig: the kubelet's unit, its config file, and further files. And a profile's patch of that config.
 #include <algorithm>
 
 #include "render/features/features.h"
+#include "render/features/files.h"
 #include "render/features/units.h"
+#include "render/formats/yaml_splice.h"
+#include "render/node/kubelet_schema.h"
 #include "render/node/kubelet_setup.h"
 
 namespace nodesmith {
@@ -10,30 +13,37 @@ namespace {
 
 std::string with_suffix(const std::string& name) { return name.ends_with(".service") ? name : name + ".service"; }
 
-/// A number, or a name from the node's own `database`.
-Result<std::uint32_t> account_id(const NodeFiles& node, const std::string& name, const std::string& database,
-                                 const std::string& place) {
-  if (const auto number = parse_integer(name); number && *number >= 0 && *number < UINT32_MAX) return *number;
-  for (const auto& line : split(TRY(node.read(database)).value_or("root:x:0"), '\n')) {
-    const Strings columns = split(line, ':');
-    if (const auto id = columns.size() > 2 && columns[0] == name ? parse_integer(columns[2]) : std::nullopt) return *id;
+/// A flag beats the config, and so does a file in `--config-dir`.
+void warn_if_overridden(const KubeletSetup& kubelet, const Strings& key, const Workbench& bench) {
+  std::string flag;
+  char last = 'A';
+  for (const char c : key.front()) {
+    flag += cat(c < 'a' && last >= 'a' ? "-" : "", lower({&c, 1}));
+    last = c;
   }
-  return fail(Reason::UnknownAccount, place, cat('"', name, "\" is not in the node's ", database));
+  // The flag's gates are merged with the config's.
+  if (key.front() != "featureGates" && kubelet.service.flag({flag}))
+    bench.warn(Reason::NotRead, kubelet.config_path, cat("the kubelet's --", flag, " wins over ", key.front()));
+  for (std::size_t index = 1; index < kubelet.configs.size(); ++index) {
+    const Yaml* value = &kubelet.configs[index];
+    for (const auto& name : key) value = &(*value)[name];
+    if (value->is_null()) continue;
+    bench.warn(Reason::NotRead, kubelet.config_path, cat("a file in --config-dir wins over ", join(key, ".")));
+  }
 }
 
-Status declare_file(const FileSpec& spec, const Workbench& bench) {
-  WholeFile file{.path = spec.path,
-                 .content = spec.content,
-                 .effects = {.restart = {bench.facts.kubelet_unit}},
-                 .mode = spec.mode};
-  file.effects.reload = contains(spec.path, "/systemd/system/");
-  file.free_form = true;
-  if (!spec.owner.empty()) {
-    const Strings names = split(spec.owner, ':');
-    file.uid = TRY(account_id(bench.node, names[0], "/etc/passwd", spec.place));
-    if (names.size() > 1) file.gid = TRY(account_id(bench.node, names[1], "/etc/group", spec.place));
+/// Each value that is no mapping is a key of its own, so that its siblings in the file stay.
+void add_leaves(const Yaml& mapping, const SharedKey& parent, std::vector<SharedKey>& keys) {
+  for (const auto& value : mapping.items) {
+    SharedKey key = parent;
+    key.key.push_back(value.key);
+    if (value.kind == Yaml::Kind::Map) {
+      add_leaves(value, key, keys);
+      continue;
+    }
+    if (!value.is_null()) key.value = typed_json(value);
+    keys.push_back(std::move(key));
   }
-  return bench.declare(std::move(file));
 }
 
 }  // namespace
@@ -49,7 +59,10 @@ std::optional<std::string> declared_kubelet_unit(const std::vector<Spec>& specs)
 Status kubelet_unit_feature(const Spec& spec, const Workbench& bench) {
   if (!spec.kubelet) return {};
   TRY(refuse_if_bundled(bench.facts, "kubelet"));
-  for (const auto& file : spec.kubelet->files) TRY(declare_file(file, bench));
+  for (auto file : spec.kubelet->files) {
+    file.restart = {bench.facts.kubelet_unit};
+    TRY(declare_file(file, {}, bench));
+  }
 
   const auto& service = spec.kubelet->service;
   if (!service || !service->enabled || service->settings.empty()) return {};
@@ -73,14 +86,30 @@ Status kubelet_unit_feature(const Spec& spec, const Workbench& bench) {
 }
 
 Status kubelet_config_feature(const Spec& spec, const Workbench& bench) {
-  if (!spec.kubelet || !spec.kubelet->config) return {};
+  auto whole = spec.kubelet ? spec.kubelet->config : std::nullopt;
+  if (!whole && !spec.host.kubelet_patch) return {};
+  TRY(refuse_if_bundled(bench.facts, "kubelet"));
   const KubeletSetup kubelet = TRY(load_kubelet(bench.facts));
   if (!kubelet.service.command.empty() && !kubelet.service.flag({"config"})) {
     bench.warn(Reason::NotRead, kubelet.config_path,
                "the kubelet's command has no --config, so it will not read this file",
                "add the flag in kubeletService.service.execStart");
   }
-  return bench.declare({kubelet.config_path, *spec.kubelet->config, {.restart = {bench.facts.kubelet_unit}}});
+  const SharedKey top{.path = TRY(bench.node.follow(kubelet.config_path)),
+                      .effects = {.restart = {bench.facts.kubelet_unit}},
+                      .seed = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n",
+                      .format = KeyFormat::Yaml};
+  std::vector<SharedKey> keys;
+  add_leaves(with_kubelet_types(spec.host.kubelet_patch.value_or(Yaml())), top, keys);
+  for (auto& key : keys) {
+    warn_if_overridden(kubelet, key.key, bench);
+    if (whole) {
+      whole = TRY(yaml_edit(*whole, top.path, key.key, key.value)).text;
+    } else {
+      bench.resources.keys.push_back(std::move(key));
+    }
+  }
+  return whole ? bench.declare({top.path, *whole, top.effects}) : Status();
 }
 
 }  // namespace nodesmith

@@ -5,13 +5,29 @@ namespace nodesmith {
 void Effects::add(const Effects& more) {
   reload = reload || more.reload;
   for (const auto& unit : more.restart) add_once(restart, unit);
+  for (const auto& unit : more.refresh) add_once(refresh, unit);
 }
 
 Status Workbench::declare(WholeFile file, bool replace_link) const {
   file.path = TRY(replace_link ? node.locate(file.path) : node.follow(file.path));
-  node.put(file.path, file.is_link ? FileState::link(file.content) : FileState::file(file.content));
+  const FileState state = file.is_link ? FileState::link(file.content) : FileState::file(file.content);
+  node.put(file.path, file.absent ? FileState() : state);
   resources.files.push_back(std::move(file));
   return {};
+}
+
+Result<std::vector<Artifact>> Workbench::choose(std::vector<Artifact> artifacts, const DownloadSpec& download,
+                                                const std::string& place) const {
+  Strings offered;
+  for (auto& artifact : artifacts) {
+    add_once(offered, artifact.architecture);
+    artifact.download = download;
+  }
+  std::erase_if(artifacts, [&](const Artifact& one) { return !is_among(one.architecture, {"", facts.architecture}); });
+  if (!artifacts.empty()) return artifacts;
+  return fail(Reason::WrongArchitecture, place,
+              cat("the node is ", facts.architecture, ", and there are artifacts only for ", join(offered, " and ")),
+              "add one, or give this profile a pool of one architecture");
 }
 
 void Workbench::warn(Reason reason, std::string place, std::string message, std::string hint) const {

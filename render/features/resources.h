@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/node_files.h"
-#include "render/formats/toml_file.h"
+#include "render/formats/keyed_file.h"
 #include "render/node/facts.h"
 #include "render/node/overlay.h"
 #include "render/spec/spec.h"
@@ -18,6 +18,7 @@ namespace nodesmith {
 struct Effects {
   bool reload = false;  ///< systemd reads its units again.
   Strings restart;
+  Strings refresh;  ///< Restarted too, unless they are stopped.
 
   void add(const Effects& more);
   bool operator==(const Effects&) const = default;
@@ -33,25 +34,67 @@ struct WholeFile {
   std::optional<std::uint32_t> uid;
   std::optional<std::uint32_t> gid;
   bool free_form = false;  ///< We would not recognise a secret in it, so a diff shows it only if all may read it.
+  bool absent = false;     ///< Nothing must stand at the path.
   bool operator==(const WholeFile&) const = default;
 };
 
-/// One key in a TOML file that others write too.
+/// One key, or one marked block, in a file that others write too.
 struct SharedKey {
   std::string path;
-  TomlKey key;
-  std::optional<std::string> value;  ///< Canonical TOML; nothing if the key must not be there.
+  Strings key;
+  std::optional<std::string> value;  ///< In canonical form; nothing if the key must not be there.
   Effects effects;
   bool secret = false;  ///< The file is for root alone while it holds this key.
   std::string seed;     ///< What the file starts as, if the node has none.
+  KeyFormat format = KeyFormat::Toml;
+};
+
+/// A file, or a folder with all that is in it, that is ours whole and comes from artifacts.
+struct Delivery {
+  std::string path;
+  std::vector<Artifact> artifacts;
+  Effects effects;
+  // Of a file.
+  std::optional<unsigned> mode;
+  std::optional<std::uint32_t> uid;
+  std::optional<std::uint32_t> gid;
+  // Of a folder.
+  bool unpacks = false;
+  std::string subfolder;
+  std::uint64_t most_bytes = 0;
+};
+
+/// Something of the running node, which a reboot resets. What brings it back then is a file.
+struct Setting {
+  /// In the order in which they take effect: a module may bring a sysctl, and a unit may need both.
+  enum class Kind : std::uint8_t { Module, Sysctl, Unit };
+  // The values of a module or a unit.
+  static constexpr const char* on = "on";
+  static constexpr const char* off = "off";
+
+  Kind kind = Kind::Module;
+  std::string name;
+  std::string value;
+  bool operator==(const Setting&) const = default;
+};
+
+/// An image to pull, or one archive to import.
+struct Image {
+  std::string reference;
+  std::optional<Artifact> archive;
 };
 
 struct Resources {
   std::string owner;
   std::vector<WholeFile> files;
   std::vector<SharedKey> keys;
+  std::vector<Delivery> deliveries;
+  std::vector<Setting> settings;
+  std::vector<Image> images;
+  PackagesSpec packages;
   std::vector<ScriptSpec> scripts;
   Problems warnings;
+  Problems lacks;  ///< Refusals, unless a package or a script brings what is missing first.
 };
 
 /// What a feature works with. `node` shows the node without what these owners did to it before, so a feature gives
@@ -63,6 +106,9 @@ struct Workbench {
 
   /// Declares the file that `file.path` leads to, or with `replace_link` whatever stands at that path itself.
   Status declare(WholeFile file, bool replace_link = false) const;
+  /// Those for the node's architecture, of which there must be one at least.
+  Result<std::vector<Artifact>> choose(std::vector<Artifact> artifacts, const DownloadSpec& download,
+                                       const std::string& place) const;
   void warn(Reason reason, std::string place, std::string message, std::string hint = {}) const;
 };
 

@@ -37,21 +37,32 @@ UnitSettings with_defaults(const UnitSettings& given, const UnitSettings& defaul
   return settings;
 }
 
-Status declare_links(const Workbench& bench, const std::string& unit, const UnitSettings& settings) {
+}  // namespace
+
+Status declare_unit_links(const Workbench& bench, const std::string& unit, const UnitSettings& settings, bool enabled) {
   const auto loaded = TRY(load_unit(bench.node, unit));
+  const std::map<std::string, std::string> suffixes = {
+      {"WantedBy", ".wants/" + unit}, {"RequiredBy", ".requires/" + unit}, {"Alias", ""}};
   for (const auto& setting : settings) {
-    if (setting.section != "Install" || !loaded.file) continue;
-    const std::string link =
-        cat(unit_folder, '/', setting.value, setting.key == "WantedBy" ? ".wants/" : ".requires/", unit);
-    // systemd goes by a link's name, so one that is there will do wherever it points.
-    if (TRY(bench.node.entry(link, NodeFiles::Bytes::Skip)).exists()) continue;
-    TRY(bench.declare({.path = link, .content = loaded.file->path, .effects = {.reload = true}, .is_link = true},
-                      true));
+    if (setting.section != "Install" || !suffixes.contains(setting.key) || !loaded.file) continue;
+    for (const auto& name : split_unit_words(setting.value)) {
+      if (!is_word(name, ":-_.@\\") || name.starts_with('.'))
+        return fail(Reason::NodeFileInvalid, unit,
+                    cat("its ", setting.key, " has \"", name, "\", which is no unit's name"));
+      const std::string link = cat(unit_folder, '/', name, suffixes.at(setting.key));
+      const FileState present = TRY(bench.node.entry(link, NodeFiles::Bytes::Skip));
+      // systemd goes by a link's name, so one that is there will do wherever it points.
+      if (enabled ? present.exists() : present.kind != FileState::Kind::Link) continue;
+      TRY(bench.declare({.path = link,
+                         .content = enabled ? loaded.file->path : "",
+                         .effects = {.reload = true},
+                         .is_link = enabled,
+                         .absent = !enabled},
+                        true));
+    }
   }
   return {};
 }
-
-}  // namespace
 
 std::string last_drop_in(const std::string& unit) { return cat(unit_folder, '/', unit, ".d/zz-nodesmith.conf"); }
 
@@ -87,7 +98,7 @@ Status declare_unit_settings(const Workbench& bench, const std::string& unit, co
   const Effects effects{.reload = true, .restart = {unit}};
   TRY(bench.declare({path, print_unit(is_drop_in ? as_drop_in(settings) : settings), effects}, true));
   if (!repeated.empty()) TRY(bench.declare({last, print_unit(as_drop_in(repeated)), effects}, true));
-  return declare_links(bench, unit, settings);
+  return declare_unit_links(bench, unit, settings, true);
 }
 
 }  // namespace nodesmith

@@ -12,6 +12,9 @@ namespace nodesmith {
 Status declare_unit_settings(const Workbench& bench, const std::string& unit, const std::string& path,
                              const ServiceSpec& service, const UnitSettings& defaults);
 
+/// Declares the links that the `[Install]` section among `settings` asks for, or that they are not there.
+Status declare_unit_links(const Workbench& bench, const std::string& unit, const UnitSettings& settings, bool enabled);
+
 /// The drop-in that sorts after all usual ones, `override.conf` included.
 std::string last_drop_in(const std::string& unit);
 

@@ -29,6 +29,7 @@ struct Daemon {
 
 struct Facts {
   const NodeFiles* files = nullptr;
+  std::string architecture;
   bool live = false;  ///< A running node, not a folder. Without it the rest is unknown, or at its default.
   std::vector<Daemon> daemons;
   std::string containerd_unit = "containerd.service";

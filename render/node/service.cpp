@@ -71,12 +71,15 @@ Result<Unit> load_unit(const NodeFiles& files, const std::string& name) {
       unit.masked = TRY(is_masked(files, path));
       if (const auto text = unit.masked ? std::nullopt : TRY(files.read(path))) unit.file = {path, parse_unit(*text)};
     }
-    for (const auto& parent : {path + ".d", path_under(folder, "service.d")}) {
+    for (const auto& parent : {path + ".d", path_under(folder, name.substr(name.rfind('.') + 1) + ".d")}) {
       for (const auto& entry : TRY(files.list(parent))) {
         if (entry.ends_with(".conf") && !entry.starts_with('.')) drop_ins.emplace(entry, path_under(parent, entry));
       }
     }
   }
+  // An instance, such as a@x.service, has the file of its template.
+  if (const auto at = name.find('@'); !unit.file && !unit.masked && at != std::string::npos && at + 1 < name.rfind('.'))
+    unit.file = TRY(load_unit(files, name.substr(0, at + 1) + name.substr(name.rfind('.')))).file;
   for (const auto& [entry, path] : drop_ins) {
     if (!TRY(is_masked(files, path))) unit.drop_ins.push_back({path, parse_unit(TRY(files.read(path)).value_or(""))});
   }

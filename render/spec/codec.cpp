@@ -88,6 +88,17 @@ Status read_fields(const Cursor& object, const std::vector<FieldShape>& fields,
   return {};
 }
 
+Status require_one_of(const Cursor& object, const std::vector<std::pair<std::string, bool>>& given) {
+  Strings all;
+  Strings present;
+  for (const auto& [name, is_there] : given) {
+    all.push_back(cat('"', name, '"'));
+    if (is_there) present.push_back(all.back());
+  }
+  if (present.empty()) return fail(Reason::MissingField, object.place(), "it needs " + join(all, " or "));
+  return present.size() == 1 ? Status() : object.invalid("give only one of " + join(present, " and "));
+}
+
 Codec<std::string> verbatim(Rule rule) {
   return {{"string"}, [rule = std::move(rule)](const Cursor& cursor) -> Result<std::string> {
             std::string value = TRY(scalar(cursor));
@@ -124,6 +135,22 @@ Codec<std::chrono::milliseconds> duration() {
             const auto value = parse_duration(TRY(scalar(cursor)));
             if (value && value->count() > 0) return *value;
             return cursor.invalid("expected a duration above zero, such as 30s or 5m");
+          }};
+}
+
+Codec<int> whole_number(int least, int most) {
+  return {{"number"}, [least, most](const Cursor& cursor) -> Result<int> {
+            const auto value = parse_integer(TRY(scalar(cursor)));
+            if (value && *value >= least && *value <= most) return static_cast<int>(*value);
+            return cursor.invalid(cat("expected a whole number from ", least, " to ", most));
+          }};
+}
+
+Codec<std::uint64_t> byte_size() {
+  return {{"size"}, [](const Cursor& cursor) -> Result<std::uint64_t> {
+            const auto value = parse_size(TRY(scalar(cursor)));
+            if (value && *value > 0) return *value;
+            return cursor.invalid("expected a size above zero, such as 512Mi or 10Gi");
           }};
 }
 

@@ -69,6 +69,9 @@ Codec<std::string> verbatim(Rule rule = {});
 Codec<std::string> text(Destination destination, Rule rule = {});
 Codec<bool> boolean();
 Codec<std::chrono::milliseconds> duration();
+Codec<int> whole_number(int least, int most);
+/// "512Mi", "10Gi"
+Codec<std::uint64_t> byte_size();
 /// The index of one of `words`, in any letter case.
 Codec<std::size_t> choice_among(const Strings& words);
 
@@ -80,6 +83,9 @@ std::string node_path(const std::string& path);
 /// case. An unknown, repeated or missing field is an error.
 Status read_fields(const Cursor& object, const std::vector<FieldShape>& fields,
                    const std::function<Status(std::size_t, const Cursor&)>& read);
+
+/// Exactly one of these fields must have been given.
+Status require_one_of(const Cursor& object, const std::vector<std::pair<std::string, bool>>& given);
 
 template <class T>
 Shape shape_of(const Fields<T>& fields) {
@@ -108,6 +114,14 @@ template <class T>
 Field<T> required(Field<T> one) {
   one.shape.required = true;
   return one;
+}
+
+/// A field of a member, which stands among the fields of the whole.
+template <class T, class Member>
+Field<T> within(Member T::* member, Field<Member> inner) {
+  return {std::move(inner.shape), [member, read = std::move(inner.read)](const Cursor& cursor, T& target) {
+            return read(cursor, target.*member);
+          }};
 }
 
 /// A field whose own fields are stored beside its siblings'.

@@ -11,31 +11,11 @@ std::string toml(const std::string& raw) {
   return parsed ? "" : cat("its ", replace_all(parsed.error().text(), "line:", "line "));
 }
 
-std::string image(const std::string& reference) {
-  return is_word(reference, "._-/:@[]") && !contains(reference, "://")
-             ? ""
-             : cat('"', reference, "\" is not an image reference");
-}
-
 std::string address(const std::string& value) {
   const auto port = parse_integer(value.substr(value.rfind(':') + 1)).value_or(-1);
   return contains(value, ":") && is_word(value, ".-:[]") && port >= 0 && port <= 65535
              ? ""
              : cat('"', value, "\" is not an address such as 127.0.0.1:1338");
-}
-
-Codec<ScriptSpec> script_codec() {
-  return object<ScriptSpec>(
-      {
-          field("content", &ScriptSpec::content, verbatim(), "The script's text. It wins over `path`."),
-          field("path", &ScriptSpec::path, verbatim(node_path), "A script that is on the node."),
-          field("interpreter", &ScriptSpec::interpreter, verbatim(), "Default `/bin/bash`."),
-          field("args", &ScriptSpec::args, list_of(verbatim()), "Its arguments."),
-      },
-      [](const Cursor& cursor, ScriptSpec& script) -> Status {
-        if (!script.content.empty() || !script.path.empty() || script.args.empty()) return {};
-        return fail(Reason::MissingField, cursor.place(), R"(a script needs "content" or "path")");
-      });
 }
 
 Codec<ServiceSpec> service_codec() {
@@ -53,7 +33,7 @@ Codec<MainSpec> main_codec() {
       field("mode", &MainSpec::mode, choice<ConfigMode>({"Merge", "Replace", "EditImports"}),
             "`Merge` (default) sets only our keys. `Replace` writes the whole file. `EditImports` merges, into the "
             "import that wins where there is one."),
-      field("sandboxImage", &MainSpec::sandbox_image, line(image), "The pause image."),
+      field("sandboxImage", &MainSpec::sandbox_image, line(image_reference), "The pause image."),
       field("root", &MainSpec::root, line(node_path), "containerd's data folder. Moving it needs a drained node."),
       field("state", &MainSpec::state, line(node_path), "containerd's state folder. Moving it needs a drained node."),
       field("configPath", &MainSpec::config_path, line(node_path), "The folder of hosts.toml files."),
@@ -89,7 +69,7 @@ Codec<ContainerdSpec> containerd_config_codec() {
           note("configType", verbatim(one_of({"service", "main", "registry", "combined"})),
                "`service`, `main`, `registry` or `combined`. A label only: every part that is given applies."),
           note("description", verbatim(), "For people."),
-          field("script", &ContainerdSpec::script, script_codec(),
+          field("script", &ContainerdSpec::script, containerd_script_codec(),
                 "Runs on the node before any write, once for each content."),
           field("service", &ContainerdSpec::service, service_codec(),
                 "The drop-in `10-override.conf` of containerd's unit."),

@@ -11,18 +11,20 @@ const std::map<std::string, std::string>& api_versions() {
   static const std::map<std::string, std::string> by_kind = {{"NodeProfile", "nodesmith.dev/v1alpha1"},
                                                              {"KubeletConfig", "bke.bocloud.com/v1beta1"},
                                                              {"ContainerdConfig", "bke.bocloud.com/v1beta1"},
+                                                             {"ConfigMap", "v1"},
                                                              {"Secret", "v1"}};
   return by_kind;
 }
 
 Strings content_fields(const std::string& kind) {
+  if (kind == "ConfigMap") return {"data", "binaryData"};
   return kind == "Secret" ? Strings{"data", "stringData"} : Strings{"spec"};
 }
 
 /// Catches a slip of indentation, which would otherwise drop part of the spec in silence.
 Status check_top_level(const Document& document) {
   std::vector<FieldShape> fields;
-  const Strings others = document.kind == "Secret" ? Strings{"type", "immutable"} : Strings{"status"};
+  const Strings others = api_versions().at(document.kind) == "v1" ? Strings{"type", "immutable"} : Strings{"status"};
   for (const auto& names : {Strings{"apiVersion", "kind", "metadata"}, content_fields(document.kind), others}) {
     for (const auto& name : names) fields.push_back({name});
   }

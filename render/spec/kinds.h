@@ -13,5 +13,19 @@ Codec<ContainerdSpec> containerd_config_codec();
 // Parts that have a file of their own.
 Codec<RegistriesSpec> registries_codec();
 Codec<Reference> reference_codec(std::string_view default_about);
+Fields<HostSpec> host_fields();
+Codec<std::vector<Artifact>> artifacts_codec();
+Codec<DownloadSpec> download_codec();
+Codec<FileSpec> file_codec();
+Codec<FileSpec> kubelet_file_codec();
+Codec<ArchiveSpec> archive_codec();
+Codec<ScriptSpec> script_codec();
+Codec<ScriptSpec> containerd_script_codec();
+Codec<std::vector<ScriptSpec>> kubelet_commands_codec();
+
+// Rules that several kinds share.
+std::string image_reference(const std::string& reference);
+/// As for the key of a ConfigMap.
+std::string key_name(const std::string& name);
 
 }  // namespace nodesmith

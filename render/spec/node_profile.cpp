@@ -23,7 +23,7 @@ Codec<ProfileSpec> node_profile_codec() {
         }
         return {};
       });
-  return object<ProfileSpec>({
+  Fields<ProfileSpec> fields = {
       field("nodeSelector", &ProfileSpec::node_selector, map_of(verbatim()),
             "The pool's labels. Not consulted on the node: a profile applies wherever it is given."),
       field("kubeletConfigRef", &ProfileSpec::kubelet_config, reference_codec("`bke-system`"),
@@ -41,7 +41,9 @@ Codec<ProfileSpec> node_profile_codec() {
             "Each must exit 0 after a change, or it is undone."),
       field("drift", &ProfileSpec::drift, choice<DriftPolicy>({"Report", "Repair"}),
             "What the agent does when someone changes what we own. Default `Report`."),
-  });
+  };
+  for (auto& one : host_fields()) fields.push_back(within(&ProfileSpec::host, std::move(one)));
+  return object(fields);
 }
 
 }  // namespace nodesmith

@@ -1,4 +1,5 @@
-// An owner: a NodeProfile with all that it references, or a KubeletConfig or ContainerdConfig that stands alone.
+// An owner: a NodeProfile with all that it references, or a KubeletConfig, ContainerdConfig or ConfigMap of scripts
+// that stands alone.
 #pragma once
 
 #include <memory>

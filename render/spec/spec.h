@@ -11,6 +11,7 @@
 #include "render/expr/substitution.h"
 #include "render/formats/hosts_toml.h"
 #include "render/formats/unit_file.h"
+#include "render/spec/host_spec.h"
 
 namespace nodesmith {
 
@@ -21,27 +22,12 @@ struct ServiceSpec {
   UnitSettings settings;
 };
 
-struct FileSpec {
-  std::string place;
-  std::string path;
-  std::string content;
-  std::optional<unsigned> mode;
-  std::string owner;  ///< "user" or "user:group"
-};
-
 struct KubeletSpec {
   std::string place;
   std::optional<std::string> config;
   std::optional<ServiceSpec> service;
   std::vector<FileSpec> files;
-};
-
-struct ScriptSpec {
-  std::string place;
-  std::string content;
-  std::string path;
-  std::string interpreter = "/bin/bash";
-  Strings args;
+  std::vector<ScriptSpec> commands;
 };
 
 enum class ConfigMode : std::uint8_t { Merge, Replace, EditImports };
@@ -94,12 +80,6 @@ struct HealthCheck {
 
 enum class DriftPolicy : std::uint8_t { Report, Repair };
 
-struct Reference {
-  std::string place;
-  std::string name_space;
-  std::string name;
-};
-
 struct ProfileSpec {
   std::map<std::string, std::string> node_selector;
   std::optional<Reference> kubelet_config;
@@ -108,12 +88,14 @@ struct ProfileSpec {
   std::chrono::milliseconds expression_timeout = std::chrono::seconds(10);
   std::vector<HealthCheck> health_checks;
   std::optional<DriftPolicy> drift;
+  HostSpec host;
 };
 
 struct Spec {
   std::string owner;
   std::optional<KubeletSpec> kubelet;
   std::optional<ContainerdSpec> containerd;
+  HostSpec host;
 };
 
 }  // namespace nodesmith

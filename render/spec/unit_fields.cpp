@@ -194,6 +194,15 @@ Fields<ServiceSpec> unit_fields(const Strings& settings) {
   return fields;
 }
 
+Codec<std::string> unit_codec() {
+  return {{"string"}, [](const Cursor& cursor) -> Result<std::string> {
+            const std::string name = TRY(verbatim(unit_name).read(cursor));
+            const Strings types = {"service",   "socket", "timer", "path",  "mount",
+                                   "automount", "swap",   "slice", "target"};
+            return contains(name, ".") && is_among(name.substr(name.rfind('.') + 1), types) ? name : name + ".service";
+          }};
+}
+
 std::string unit_name(const std::string& name) {
   const bool valid = is_word(name, ":-_.@\\") && !name.starts_with('.') && !name.ends_with('\\');
   return valid ? "" : cat('"', name, "\" is not the name of one unit");

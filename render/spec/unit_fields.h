@@ -11,5 +11,7 @@ Fields<ServiceSpec> unit_fields(const Strings& settings);
 
 /// A rule for the name of a unit.
 std::string unit_name(const std::string& name);
+/// The name of a unit. As for systemctl, one with no type is a service.
+Codec<std::string> unit_codec();
 
 }  // namespace nodesmith

@@ -97,10 +97,10 @@ TEST_CASE_METHOD(HalfChanged, "at boot the undo reloads and drops stale state, b
   CHECK(node.read("/state") == "(absent)");
 }
 
-TEST_CASE_METHOD(HalfChanged, "a unit that was stopped is stopped again") {
+TEST_CASE_METHOD(HalfChanged, "a unit that was stopped is stopped again, while it has the files that started it") {
   log.units[0].was = Was::Stopped;
   recovered();
-  CHECK(systemd.asked == Strings{"reload", "stop a on old, state"});
+  CHECK(systemd.asked == Strings{"stop a on new, state", "reload"});
 }
 
 TEST_CASE_METHOD(HalfChanged, "a unit that does not come back fails the undo only if it was running") {

@@ -1,0 +1,13 @@
+// Gets hold of all the artifacts that a plan needs, before it touches the node.
+#pragma once
+
+#include "agent/engine/artifacts.h"
+#include "agent/engine/plan.h"
+
+namespace nodesmith {
+
+/// Fetches and verifies them, reads each archive through, and sees that there is room. What `earlier`, a plan of the
+/// same change, had too is not looked at again.
+Status gather_supplies(const NodeRoot& root, const Plan& plan, Artifacts& artifacts, const Plan& earlier = {});
+
+}  // namespace nodesmith

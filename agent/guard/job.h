@@ -1,0 +1,77 @@
+// A program that runs on the node as a service of its own, so that it outlives the agent, its pod and containerd.
+// A node has one job at a time, since only the holder of the lock starts one.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "base/clock.h"
+#include "hostexec/node_root.h"
+#include "hostexec/systemd.h"
+
+namespace nodesmith {
+
+struct Job {
+  std::string name;     ///< For the name of its unit.
+  Strings interpreter;  ///< The command is these words, the path of `script` if there is one, and `args`.
+  std::string script;   ///< One of `files`, or an absolute path.
+  Strings args;
+  std::map<std::string, std::string> files;  ///< By name. They are in a folder of their own while it runs.
+  std::map<std::string, std::string> environment;
+  std::string working_folder;  ///< Default: that of `files`.
+  Duration timeout = 10min;
+
+  bool operator==(const Job&) const = default;
+};
+
+void fields(auto& r, auto each)
+  requires std::same_as<std::remove_cvref_t<decltype(r)>, Job>
+{
+  // clang-format off
+  each("name", r.name); each("interpreter", r.interpreter); each("script", r.script); each("args", r.args);
+  each("files", r.files); each("environment", r.environment); each("workingFolder", r.working_folder);
+  each("timeoutMs", r.timeout);
+  // clang-format on
+}
+
+/// A job with the unit that runs it.
+struct JobOrder {
+  std::string unit;
+  Job job;
+};
+
+/// The last one that was given on this node since its boot, if any.
+Result<std::optional<JobOrder>> read_job_order(const NodeFiles& node);
+
+struct JobResult {
+  std::string failure;  ///< "exited with status 3". Empty on success.
+  Strings last_lines;
+};
+
+class Jobs {
+ public:
+  /// `tell` gets each line that a job prints, masked.
+  Jobs(const NodeRoot& root, const Systemd& systemd, std::function<void(const std::string&)> tell)
+      : root_(&root), systemd_(&systemd), tell_(std::move(tell)) {}
+
+  /// Runs `job` to its end. `id` tells this run from all others: if it has been started before, it is only followed.
+  Result<JobResult> run(const Job& job, const std::string& id) const;
+  [[nodiscard]] bool was_started(const Job& job, const std::string& id) const;
+  /// The job that is running now, if one is.
+  [[nodiscard]] std::optional<JobOrder> running() const;
+  /// Tells all that it has printed, and then the rest, until it ends.
+  Result<JobResult> follow(const JobOrder& order) const;
+
+ private:
+  [[nodiscard]] bool is_gone(const std::string& unit) const;
+
+  const NodeRoot* root_;
+  const Systemd* systemd_;
+  std::function<void(const std::string&)> tell_;
+};
+
+/// The main program of a job's unit: runs the job that was ordered, and leaves its output and its result.
+Status perform_job(const NodeRoot& root);
+
+}  // namespace nodesmith

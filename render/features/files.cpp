@@ -1,0 +1,78 @@
+// A profile's files and archives.
+#include "render/features/files.h"
+
+#include "render/features/features.h"
+
+namespace nodesmith {
+namespace {
+
+/// A number, or a name from the node's own `database`.
+Result<std::optional<std::uint32_t>> account_id(const Workbench& bench, const std::string& name,
+                                                const std::string& database, const std::string& place) {
+  if (const auto number = parse_integer(name); number && *number >= 0 && *number < UINT32_MAX) return *number;
+  for (const auto& line : split(TRY(bench.node.read(database)).value_or("root:x:0"), '\n')) {
+    const Strings columns = split(line, ':');
+    if (const auto id = columns.size() > 2 && columns[0] == name ? parse_integer(columns[2]) : std::nullopt) return *id;
+  }
+  bench.resources.lacks.push_back(
+      {Reason::UnknownAccount, place, cat('"', name, "\" is not in the node's ", database)});
+  return std::nullopt;
+}
+
+/// An archive's folder replaces what is there, which would be the end of a node for one of these.
+bool is_system_folder(const std::string& path) {
+  const Strings parents = {"/", "/usr", "/var", "/run"};
+  const Strings others = {"/etc/systemd",     "/etc/systemd/system", "/etc/kubernetes",  "/etc/containerd",
+                          "/usr/local/bin",   "/usr/local/sbin",     "/usr/local/lib",   "/usr/local/share",
+                          "/usr/lib/systemd", "/usr/lib/modules",    "/var/lib/kubelet", "/var/lib/containerd"};
+  return is_among(folder_of(path), parents) || is_among(path, others);
+}
+
+Status declare_archive(const ArchiveSpec& spec, const DownloadSpec& download, const Workbench& bench) {
+  const std::string path = TRY(bench.node.follow(spec.path));
+  if (is_system_folder(path) && TRY(bench.node.stat(path)).exists()) {
+    return fail(Reason::NodeFileInvalid, spec.place, cat("the archive would replace all that is in ", path),
+                "give it a folder of its own, such as /opt/NAME");
+  }
+  bench.resources.deliveries.push_back({.path = path,
+                                        .artifacts = TRY(bench.choose(spec.artifacts, download, spec.place)),
+                                        .effects = {.restart = spec.restart},
+                                        .unpacks = true,
+                                        .subfolder = spec.subfolder,
+                                        .most_bytes = spec.most_bytes});
+  return {};
+}
+
+}  // namespace
+
+Status declare_file(const FileSpec& spec, const DownloadSpec& download, const Workbench& bench) {
+  WholeFile file{.path = spec.path,
+                 .content = spec.content,
+                 .effects = {.reload = contains(spec.path, "/systemd/system/"), .restart = spec.restart},
+                 .mode = spec.mode,
+                 .free_form = true};
+  if (!spec.owner.empty()) {
+    const Strings names = split(spec.owner, ':');
+    file.uid = TRY(account_id(bench, names[0], "/etc/passwd", spec.place));
+    if (names.size() > 1) file.gid = TRY(account_id(bench, names[1], "/etc/group", spec.place));
+  }
+  if (spec.artifacts.empty()) return bench.declare(std::move(file));
+
+  auto artifacts = TRY(bench.choose(spec.artifacts, download, spec.place));
+  if (artifacts.size() > 1) {
+    return fail(Reason::WrongArchitecture, spec.place,
+                cat(artifacts.size(), " artifacts are for ", bench.facts.architecture, ", and a file takes one"),
+                "give each its arch");
+  }
+  bench.resources.deliveries.push_back(
+      {TRY(bench.node.follow(spec.path)), std::move(artifacts), file.effects, file.mode, file.uid, file.gid});
+  return {};
+}
+
+Status files_feature(const Spec& spec, const Workbench& bench) {
+  for (const auto& file : spec.host.files) TRY(declare_file(file, spec.host.download, bench));
+  for (const auto& archive : spec.host.archives) TRY(declare_archive(archive, spec.host.download, bench));
+  return {};
+}
+
+}  // namespace nodesmith

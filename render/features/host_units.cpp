@@ -1,0 +1,77 @@
+// A profile's units: their files, their links, and whether they run.
+#include <algorithm>
+#include <span>
+
+#include "render/features/features.h"
+#include "render/features/units.h"
+#include "render/node/service.h"
+
+namespace nodesmith {
+namespace {
+
+UnitSettings settings_of(const Unit& unit) {
+  UnitSettings all = unit.file ? unit.file->settings : UnitSettings();
+  for (const auto& drop_in : unit.drop_ins) all.insert(all.end(), drop_in.settings.begin(), drop_in.settings.end());
+  return all;
+}
+
+bool has_install_section(const std::string& content) {
+  const UnitSettings settings = parse_unit(content);
+  return std::ranges::find(settings, "Install", &UnitSetting::section) != settings.end();
+}
+
+/// One that does its work and ends is stopped when all is well.
+bool stays_active(const Unit& unit) {
+  return unit.value("Type") != "oneshot" || is_among(lower(unit.value("RemainAfterExit")), {"1", "yes", "true", "on"});
+}
+
+void require_unit(const Workbench& bench, const Unit& unit, const std::string& place) {
+  // A folder may be only a part of the node's file system.
+  if (unit.file || !bench.facts.live) return;
+  bench.resources.lacks.push_back({unit.masked ? Reason::UnitMasked : Reason::UnknownUnit, place,
+                                   cat(unit.name, unit.masked ? " is masked" : " is not a unit on the node")});
+}
+
+Status declare_unit(const UnitSpec& spec, const Workbench& bench) {
+  const std::optional<bool> enabled = spec.enabled || !has_install_section(spec.content) ? spec.enabled : true;
+  if (TRY(load_unit(bench.node, spec.name)).masked && (enabled == true || !spec.content.empty()))
+    return fail(Reason::UnitMasked, spec.name, "the unit is masked", cat("run systemctl unmask ", spec.name));
+
+  const std::size_t first_file = bench.resources.files.size();
+  const bool is_template = contains(spec.name, "@.");
+  const Effects effects{.reload = true, .refresh = is_template ? Strings() : Strings{spec.name}};
+  const std::string path = path_under(unit_folder, spec.name);
+  if (!spec.content.empty()) TRY(bench.declare({path, spec.content, effects}, true));
+  for (const auto& [name, text] : spec.drop_ins) TRY(bench.declare({cat(path, ".d/", name), text, effects}, true));
+  if (!enabled || is_template) return {};
+
+  const Unit unit = TRY(load_unit(bench.node, spec.name));
+  if (*enabled) require_unit(bench, unit, spec.place);
+  TRY(declare_unit_links(bench, spec.name, settings_of(unit), *enabled));
+  if (!*enabled || stays_active(unit)) {
+    bench.resources.settings.push_back({Setting::Kind::Unit, spec.name, *enabled ? Setting::on : Setting::off});
+    return {};
+  }
+  for (auto& file : std::span(bench.resources.files).subspan(first_file)) file.effects.add({.restart = {spec.name}});
+  return {};
+}
+
+}  // namespace
+
+Status units_feature(const Spec& spec, const Workbench& bench) {
+  // A template comes before its instances, which have its file.
+  auto units = spec.host.units;
+  std::ranges::stable_partition(units, [](const UnitSpec& unit) { return contains(unit.name, "@."); });
+  for (const auto& unit : units) TRY(declare_unit(unit, bench));
+
+  const auto require_restarted = [&](const auto& things) -> Status {
+    for (const auto& thing : things) {
+      for (const auto& name : thing.restart) require_unit(bench, TRY(load_unit(bench.node, name)), thing.place);
+    }
+    return {};
+  };
+  TRY(require_restarted(spec.host.files));
+  return require_restarted(spec.host.archives);
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,79 @@
+// A profile's kernel modules, sysctls, host names, packages, images and scripts.
+#include <algorithm>
+
+#include "render/features/features.h"
+
+namespace nodesmith {
+namespace {
+
+constexpr std::string_view notice = "# Managed by nodesmith. Edit the NodeProfile, not this file.\n";
+
+Status declare_modules(const Spec& spec, const Workbench& bench) {
+  if (spec.host.kernel_modules.empty()) return {};
+  for (const auto& name : spec.host.kernel_modules)
+    bench.resources.settings.push_back({Setting::Kind::Module, replace_all(name, "-", "_"), Setting::on});
+  return bench.declare({cat("/etc/modules-load.d/nodesmith-", name_of(spec.owner), ".conf"),
+                        cat(notice, join(spec.host.kernel_modules, "\n"), '\n')});
+}
+
+/// sysctl.d takes dots or slashes, and the first one decides which separates. The other stands for a dot in a name.
+std::string with_dots(std::string name) {
+  if (name[name.find_first_of("./")] == '.') return name;
+  for (char& c : name) {
+    if (c == '.' || c == '/') c = c == '.' ? '/' : '.';
+  }
+  return name;
+}
+
+Status declare_sysctls(const Spec& spec, const Workbench& bench) {
+  if (spec.host.sysctls.empty()) return {};
+  std::string text(notice);
+  for (const auto& [written, value] : spec.host.sysctls) {
+    const Setting setting{Setting::Kind::Sysctl, with_dots(written), single_spaced(value)};
+    text += cat(setting.name, " = ", setting.value, '\n');
+    bench.resources.settings.push_back(setting);
+  }
+  // It must sort after 99-sysctl.conf, which is /etc/sysctl.conf.
+  return bench.declare({cat("/etc/sysctl.d/zz-nodesmith-", name_of(spec.owner), ".conf"), text});
+}
+
+Status declare_hosts(const Spec& spec, const Workbench& bench) {
+  if (spec.host.hosts_entries.empty()) return {};
+  std::string lines;
+  for (const auto& entry : spec.host.hosts_entries) lines += cat(entry.ip, ' ', join(entry.hostnames, " "), '\n');
+  const std::string path = TRY(bench.node.follow("/etc/hosts"));
+  for (const auto& line : split(TRY(bench.node.read(path)).value_or(""), '\n')) {
+    const Strings words = split(single_spaced(line.substr(0, line.find('#'))), ' ');
+    for (const auto& [ip, hostnames] : spec.host.hosts_entries) {
+      const auto name = std::ranges::find_first_of(hostnames, words);
+      if (name == hostnames.end() || words.front() == ip || contains(words.front(), ":") != contains(ip, ":")) continue;
+      bench.warn(Reason::NotRead, path, cat("another line gives ", *name, " the address ", words.front()));
+    }
+  }
+  bench.resources.keys.push_back({.path = path,
+                                  .key = {spec.owner},
+                                  .value = lines,
+                                  .seed = "127.0.0.1 localhost\n::1 localhost\n",
+                                  .format = KeyFormat::Blocks});
+  return {};
+}
+
+}  // namespace
+
+Status system_feature(const Spec& spec, const Workbench& bench) {
+  bench.resources.packages = spec.host.packages;
+  bench.resources.scripts = spec.host.scripts;
+  for (const auto& image : spec.host.images) {
+    if (!image.reference.empty()) {
+      bench.resources.images.push_back({image.reference});
+      continue;
+    }
+    for (auto& archive : TRY(bench.choose(image.artifacts, spec.host.download, image.place)))
+      bench.resources.images.push_back({"", std::move(archive)});
+  }
+  TRY(declare_modules(spec, bench));
+  TRY(declare_sysctls(spec, bench));
+  return declare_hosts(spec, bench);
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,68 @@
+#include "render/formats/keyed_file.h"
+
+#include "render/formats/marked_block.h"
+#include "render/formats/yaml_splice.h"
+
+namespace nodesmith {
+
+Result<KeyedFile> KeyedFile::parse(KeyFormat format, std::string text, std::string name) {
+  KeyedFile file;
+  file.format_ = format;
+  file.name_ = std::move(name);
+  if (format == KeyFormat::Toml) {
+    file.toml_ = TRY(TomlFile::parse(std::move(text), file.name_));
+  } else {
+    file.text_ = std::move(text);
+  }
+  return file;
+}
+
+Result<std::optional<std::string>> KeyedFile::value(const Strings& key) const {
+  if (toml_) return toml_->canonical(key);
+  return format_ == KeyFormat::Yaml ? yaml_value(text_, name_, key) : read_block(text_, name_, key.front());
+}
+
+bool KeyedFile::has(const Strings& key) const {
+  return toml_ ? toml_->has(key) : key.empty() || value(key).value_or(std::nullopt).has_value();
+}
+
+Result<KeyUndo> KeyedFile::set(const Strings& key, const std::optional<std::string>& value) {
+  if (toml_) {
+    TomlEdited edited = TRY(toml_edit(*toml_, key, value));
+    toml_ = std::move(edited.file);
+    return edited.undo;
+  }
+  if (format_ == KeyFormat::Yaml) {
+    YamlEdited edited = TRY(yaml_edit(text_, name_, key, value));
+    text_ = std::move(edited.text);
+    return KeyUndo{edited.undo};
+  }
+  KeyUndo undo{TRY(read_block(text_, name_, key.front()))};
+  if (!undo.original && !text_.empty() && !text_.ends_with('\n')) {
+    const std::string last_line = split(text_, '\n').back();
+    undo.patches = {{last_line, last_line + (contains(text_, "\r\n") ? "\r\n" : "\n")}};
+  }
+  text_ = TRY(write_block(text_, name_, key.front(), value));
+  return undo;
+}
+
+Status KeyedFile::restore(const Strings& key, const KeyUndo& undo) {
+  if (toml_) {
+    toml_ = TRY(toml_restore(*toml_, key, undo));
+  } else if (format_ == KeyFormat::Yaml) {
+    text_ = TRY(yaml_restore(text_, name_, key, undo.original.value_or("")));
+  } else {
+    text_ = TRY(write_block(text_, name_, key.front(), undo.original));
+    // The line end that the block needed goes with it.
+    for (const auto& [before, after] : undo.patches) {
+      if (text_.ends_with(after)) text_.replace(text_.size() - after.size(), after.size(), before);
+    }
+  }
+  return {};
+}
+
+std::string key_text(KeyFormat format, const Strings& key) {
+  return format == KeyFormat::Blocks ? "the block of " + key.front() : toml_key_text(key);
+}
+
+}  // namespace nodesmith

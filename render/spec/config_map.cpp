@@ -1,0 +1,83 @@
+#include "render/spec/config_map.h"
+
+#include <algorithm>
+
+#include "base/digest.h"
+#include "render/spec/kinds.h"
+
+namespace nodesmith {
+namespace {
+
+struct Key {
+  std::string place;
+  std::string bytes;
+};
+
+Result<std::map<std::string, Key>> keys_of(const Document& config_map) {
+  const Cursor top{&config_map.body, &config_map};
+  std::map<std::string, Key> keys;
+  for (const std::string_view part : {"data", "binaryData"}) {
+    for (const auto& key : TRY(top.at(config_map.body.any_case(part)).items(Yaml::Kind::Map))) {
+      if (auto wrong = key_name(key.value->key); !wrong.empty()) return key.invalid(wrong);
+      const std::string text = TRY(verbatim().read(key));
+      const auto bytes = part == "data" ? text : from_base64(text);
+      if (!bytes) return key.invalid("expected base64");
+      if (!keys.emplace(key.value->key, Key{key.place(), *bytes}).second)
+        return fail(Reason::DuplicateField, key.place(), "this key is under \"data\" too");
+    }
+  }
+  return keys;
+}
+
+}  // namespace
+
+bool is_script_name(std::string_view key) { return key.ends_with(".sh"); }
+
+bool has_scripts(const Document& config_map) {
+  return std::ranges::any_of(Strings{"data", "binaryData"}, [&](const std::string& part) {
+    return std::ranges::any_of(config_map.body.any_case(part).items, is_script_name, &Yaml::key);
+  });
+}
+
+Result<std::vector<ScriptSpec>> scripts_in(const Document& config_map, const ScriptSpec& pattern) {
+  const std::string wanted = pattern.config_map ? pattern.config_map->key : "";
+  const auto keys = TRY(keys_of(config_map));
+  ScriptSpec common = pattern;
+  common.config_map.reset();
+  Strings names;
+  for (const auto& [name, key] : keys) {
+    names.push_back(name);
+    common.beside[name] = key.bytes;
+    if (wanted.empty() ? is_script_name(name) : name == wanted) common.siblings.push_back(name);
+  }
+  if (common.siblings.empty()) {
+    return fail(Reason::ReferenceNotFound, pattern.config_map ? pattern.config_map->place : config_map.source,
+                cat("the ", config_map.title(), " has no key ", wanted.empty() ? "that ends in .sh" : wanted),
+                names.empty() ? "it is empty" : "it has " + join(names, ", "));
+  }
+  std::vector<ScriptSpec> scripts;
+  for (const auto& name : common.siblings) {
+    ScriptSpec& script = scripts.emplace_back(common);
+    script.content = keys.at(name).bytes;
+    if (script.place.empty()) script.place = keys.at(name).place;
+    if (wanted.empty()) script.name += cat(script.name.empty() ? "" : "-", name);
+  }
+  return scripts;
+}
+
+Source config_map_for(const std::string& folder, const std::string& name,
+                      const std::map<std::string, std::string>& files) {
+  std::string valid_name = lower(name.empty() ? "root" : name);
+  std::ranges::replace_if(valid_name, [](char c) { return !is_word({&c, 1}, ".-_"); }, '-');
+  Strings texts;
+  Strings others;
+  for (const auto& [key, bytes] : files) {
+    const bool text = is_utf8(bytes) && !contains(bytes, {"\0", 1});
+    (text ? texts : others).push_back(cat(json_string(key), ": ", json_string(text ? bytes : base64(bytes))));
+  }
+  return {folder, cat(R"({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": ")", folder_namespace,
+                      R"(", "name": ")", valid_name, R"("}, "data": {)", join(texts, ", "), R"(}, "binaryData": {)",
+                      join(others, ", "), "}}")};
+}
+
+}  // namespace nodesmith
