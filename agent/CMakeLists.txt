@@ -9,11 +9,19 @@ add_executable(nodesmith-guard guard/main.cpp)
 target_link_libraries(nodesmith-guard PRIVATE undo)
 target_link_options(nodesmith-guard PRIVATE -static -s)
 
+file(GLOB sources CONFIGURE_DEPENDS kube/*.cpp)
+add_library(kube STATIC ${sources})
+target_link_libraries(kube PUBLIC hostexec nlohmann_json::nlohmann_json PRIVATE base_digest render PkgConfig::curl)
+
 file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp)
 add_library(engine STATIC ${sources})
-target_link_libraries(engine PUBLIC undo hostexec render PRIVATE base_digest templates)
+target_link_libraries(engine PUBLIC undo hostexec kube render PRIVATE base_digest templates)
+
+file(GLOB sources CONFIGURE_DEPENDS pool/*.cpp)
+add_library(pool STATIC ${sources})
+target_link_libraries(pool PUBLIC engine kube PRIVATE base_digest templates)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(nodesmith ${sources})
-target_link_libraries(nodesmith PRIVATE engine base_digest CLI11::CLI11)
+target_link_libraries(nodesmith PRIVATE pool base_digest CLI11::CLI11)
 set_property(SOURCE cli/arguments.cpp PROPERTY COMPILE_DEFINITIONS NODESMITH_VERSION="${PROJECT_VERSION}")

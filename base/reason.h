@@ -75,13 +75,20 @@
   X(Interrupted, 1, "The process that made a change died, or the node lost power, before the commit.") \
   X(DeadlineExceeded, 1, "A step outlasted its deadline, and the guard ended the change.") \
   X(RevisionHeld, 1, "The revision failed or was rolled back here, so the agent does not try it again.") \
+  X(NoCluster, 1, "There is no kubeconfig and no service account, or they cannot be used.") \
+  X(ApiRefused, 1, "The API server refuses a request: it is not allowed, or not valid.") \
+  X(ApiNotFound, 1, "The API server has no such object.") \
+  X(ApiConflict, 1, "Someone else has changed the object meanwhile.") \
+  X(RevisionTooLarge, 2, "A profile with all that it references does not fit in one Secret.") \
+  X(DrainFailed, 1, "A node's pods were not gone within the drain's timeout.") \
+  X(RolloutHalted, 1, "A node has failed, so no other gets the revision until a retry or an edit.") \
   X(UndoFailed, 4, "A change failed, and the node could not be brought back to health.") \
   X(DropInOverridden, 0, "A setting of ours overrides one in someone else's drop-in.") \
   X(NotRead, 0, "A file or setting is in place, but the service will not use it.") \
   X(UnknownKubeletField, 0, "The kubelet will ignore a field of its config.") \
   X(Risky, 0, "A setting is valid, but has an effect that is rarely wanted.") \
   X(UnhealthyBefore, 0, "Something was unhealthy before the change, so it does not decide the outcome.") \
-  X(ApiServerUnreachable, 0, "The node's Lease cannot be read, so the kubelet is judged on the node alone.") \
+  X(ApiServerUnreachable, 0, "The API server does not answer. In a change, the kubelet is judged on the node alone.") \
   X(LeftInPlace, 0, "Something was not taken back: a package, a script's work, or what someone changed after us.") \
   X(RebootRequired, 0, "A script has asked for a reboot, and the node has not had one since.") \
   X(Drift, 0, "Something that nodesmith manages has been changed by someone else.") \

@@ -3,7 +3,7 @@ find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${sources})
-target_link_libraries(unit-tests PRIVATE engine base_digest Catch2::Catch2WithMain ${RAPIDCHECK})
+target_link_libraries(unit-tests PRIVATE pool base_digest Catch2::Catch2WithMain ${RAPIDCHECK})
 # The tests are over in a second, and compile in half the time this way.
 target_compile_options(unit-tests PRIVATE -O0)
 

@@ -32,7 +32,8 @@ bool is_given(const Yaml& value, const Shape& shape) {
 }  // namespace
 
 std::string Cursor::place() const {
-  return cat(document->source, ':', value->line, ": ", document->title(), path.empty() ? "" : ": ", path);
+  const std::string file = document->source.empty() ? "" : cat(document->source, ':', value->line, ": ");
+  return cat(file, document->title(), path.empty() ? "" : ": ", path);
 }
 
 Cursor Cursor::at(const Yaml& item) const {
@@ -130,11 +131,11 @@ Codec<bool> boolean() {
           }};
 }
 
-Codec<std::chrono::milliseconds> duration() {
-  return {{"duration"}, [](const Cursor& cursor) -> Result<std::chrono::milliseconds> {
+Codec<Duration> duration(Duration least) {
+  return {{"duration"}, [least](const Cursor& cursor) -> Result<Duration> {
             const auto value = parse_duration(TRY(scalar(cursor)));
-            if (value && value->count() > 0) return *value;
-            return cursor.invalid("expected a duration above zero, such as 30s or 5m");
+            if (value && *value >= least) return *value;
+            return cursor.invalid(cat("expected a duration", least > 0s ? " above zero" : "", ", such as 30s or 5m"));
           }};
 }
 

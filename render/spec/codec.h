@@ -10,10 +10,9 @@
 #include "base/error.h"
 #include "render/expr/substitution.h"
 #include "render/formats/yaml.h"
+#include "render/spec/document.h"
 
 namespace nodesmith {
-
-struct Document;
 
 /// A value in a document, with all that an error about it must name.
 struct Cursor {
@@ -21,8 +20,7 @@ struct Cursor {
   const Document* document;
   std::string path;  ///< "spec.main.root"
   Substitution* substitution;
-  /// Finds a Secret among the input documents by namespace and name; null if it is not there.
-  const std::function<const Document*(const std::string&, const std::string&)>* find_secret = nullptr;
+  const Lookup* lookup = nullptr;
 
   /// "pool.yaml:12: ContainerdConfig bke-system/mirrors: spec.main.root"
   [[nodiscard]] std::string place() const;
@@ -68,7 +66,7 @@ Codec<std::string> verbatim(Rule rule = {});
 /// Text with expressions. The rule applies once they have their values.
 Codec<std::string> text(Destination destination, Rule rule = {});
 Codec<bool> boolean();
-Codec<std::chrono::milliseconds> duration();
+Codec<Duration> duration(Duration least = 1ms);
 Codec<int> whole_number(int least, int most);
 /// "512Mi", "10Gi"
 Codec<std::uint64_t> byte_size();

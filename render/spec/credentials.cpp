@@ -55,13 +55,10 @@ Status read_secret(Credentials& into, const Document& secret, const std::string&
 }
 
 Status read_referenced_secret(Credentials& credentials, const Cursor& cursor, const std::string& host) {
-  const auto& wanted = credentials.secret;
+  auto wanted = credentials.secret;
   if (!wanted) return {};
-  const std::string& name_space = wanted->name_space.empty() ? cursor.document->name_space : wanted->name_space;
-  if (const Document* secret = (*cursor.find_secret)(name_space, wanted->name))
-    return read_secret(credentials, *secret, host);
-  return fail(Reason::ReferenceNotFound, wanted->place,
-              cat("the Secret ", name_space, '/', wanted->name, " is not in the input"), "add it to the documents");
+  if (wanted->name_space.empty()) wanted->name_space = cursor.document->name_space;
+  return read_secret(credentials, *TRY((*cursor.lookup)("Secret", *wanted)), host);
 }
 
 }  // namespace

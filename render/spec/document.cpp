@@ -94,7 +94,13 @@ std::string Document::owner_name() const { return lower(replace_all(title(), " "
 std::string Document::essence() const {
   std::string json = cat(R"({"apiVersion": ")", api_versions().at(kind), R"(", "kind": ")", kind,
                          R"(", "metadata": {"namespace": ")", name_space, R"(", "name": ")", name, R"("})");
-  for (const auto& part : content_fields(kind)) json += cat(", \"", part, "\": ", canonical_json(body.any_case(part)));
+  for (const auto& part : content_fields(kind)) {
+    Yaml content = body.any_case(part);
+    if (kind == "NodeProfile")
+      std::erase_if(content.items,
+                    [](const Yaml& field) { return is_among(lower(field.key), {"rollout", "deletionpolicy"}); });
+    json += cat(", \"", part, "\": ", canonical_json(content));
+  }
   return json + '}';
 }
 

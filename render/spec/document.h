@@ -1,19 +1,21 @@
 // The envelope of an input document: its kind, its name, and where it came from.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/error.h"
 #include "render/formats/yaml.h"
+#include "render/spec/host_spec.h"
 
 namespace nodesmith {
 
 constexpr std::string_view default_namespace = "bke-system";
 
 struct Document {
-  std::string source;  ///< The file's name.
+  std::string source;  ///< The file's name. Empty for an object from the API server.
   std::string kind;
   std::string name_space;  ///< Empty for a NodeProfile.
   std::string name;
@@ -24,9 +26,12 @@ struct Document {
   /// "kubeletconfig/bke-system/arm"
   [[nodiscard]] std::string owner_name() const;
   /// All that the document declares, as one line of JSON that parses back to an equal document. It leaves out labels,
-  /// status and the like, and is the same however the document was laid out.
+  /// status, what only paces a rollout, and the like, and is the same however the document was laid out.
   [[nodiscard]] std::string essence() const;
 };
+
+/// Finds the document of a kind that a reference with a namespace names, or says why there is none.
+using Lookup = std::function<Result<const Document*>(std::string_view kind, const Reference&)>;
 
 /// The text of one input file.
 struct Source {

@@ -13,6 +13,7 @@ Codec<ContainerdSpec> containerd_config_codec();
 // Parts that have a file of their own.
 Codec<RegistriesSpec> registries_codec();
 Codec<Reference> reference_codec(std::string_view default_about);
+Codec<RolloutSpec> rollout_codec();
 Fields<HostSpec> host_fields();
 Codec<std::vector<Artifact>> artifacts_codec();
 Codec<DownloadSpec> download_codec();

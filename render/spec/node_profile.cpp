@@ -2,6 +2,25 @@
 #include "render/spec/kinds.h"
 
 namespace nodesmith {
+namespace {
+
+constexpr std::size_t longest_label = 63;
+
+std::string label_value(const std::string& value) {
+  const auto is_alphanumeric = [](char c) { return is_word({&c, 1}, ""); };
+  const bool valid =
+      value.empty() || (is_word(value, "-_.") && is_alphanumeric(value.front()) && is_alphanumeric(value.back()));
+  return valid && value.size() <= longest_label ? "" : cat('"', value, "\" is not the value of a label");
+}
+
+std::string label_key(const std::string& key) {
+  const Strings parts = split(key, '/');
+  const bool valid =
+      parts.size() <= 2 && is_word(parts.front(), "-_.") && !parts.back().empty() && label_value(parts.back()).empty();
+  return valid ? "" : cat('"', key, "\" is not the name of a label");
+}
+
+}  // namespace
 
 Codec<Reference> reference_codec(std::string_view default_about) {
   return object<Reference>({
@@ -24,12 +43,11 @@ Codec<ProfileSpec> node_profile_codec() {
         return {};
       });
   Fields<ProfileSpec> fields = {
-      field("nodeSelector", &ProfileSpec::node_selector, map_of(verbatim()),
-            "The pool's labels. Not consulted on the node: a profile applies wherever it is given."),
-      field("kubeletConfigRef", &ProfileSpec::kubelet_config, reference_codec("`bke-system`"),
-            "A KubeletConfig in the input."),
+      field("nodeSelector", &ProfileSpec::node_selector, map_of(verbatim(label_value), label_key),
+            "The pool: the nodes with all these labels. Only the controller consults it."),
+      field("kubeletConfigRef", &ProfileSpec::kubelet_config, reference_codec("`bke-system`"), "A KubeletConfig."),
       field("containerdConfigRef", &ProfileSpec::containerd_config, reference_codec("`bke-system`"),
-            "A ContainerdConfig in the input."),
+            "A ContainerdConfig."),
       group<ProfileSpec>(
           "expressions", "How expressions run.",
           {
@@ -41,6 +59,12 @@ Codec<ProfileSpec> node_profile_codec() {
             "Each must exit 0 after a change, or it is undone."),
       field("drift", &ProfileSpec::drift, choice<DriftPolicy>({"Report", "Repair"}),
             "What the agent does when someone changes what we own. Default `Report`."),
+      field("mode", &ProfileSpec::mode, choice<Mode>({"Apply", "Plan"}),
+            "Under `Plan`, agents only report what they would do. Default `Apply`."),
+      field("rollout", &ProfileSpec::rollout, rollout_codec(),
+            "How the controller paces the pool. An edit here makes no new revision."),
+      field("deletionPolicy", &ProfileSpec::deletion_policy, choice<DeletionPolicy>({"Retain", "Revert"}),
+            "For a node that leaves the pool, and for all when the profile is deleted. Default `Retain`."),
   };
   for (auto& one : host_fields()) fields.push_back(within(&ProfileSpec::host, std::move(one)));
   return object(fields);

@@ -9,21 +9,12 @@
 namespace nodesmith {
 namespace {
 
-using FindSecret = std::function<const Document*(const std::string&, const std::string&)>;
 constexpr std::size_t revision_digits = 12;
-
-const Document* find_document(const std::vector<Document>& documents, std::string_view kind,
-                              std::string_view name_space, std::string_view name) {
-  const auto found = std::ranges::find_if(documents, [&](const Document& document) {
-    return document.kind == kind && document.name_space == name_space && document.name == name;
-  });
-  return found == documents.end() ? nullptr : &*found;
-}
 
 template <class T>
 Result<T> read_spec(const Codec<T>& codec, const Document& document, Substitution& substitution,
-                    const FindSecret& find_secret = {}) {
-  const Cursor top{&document.body, &document, "", &substitution, &find_secret};
+                    const Lookup& lookup = {}) {
+  const Cursor top{&document.body, &document, "", &substitution, &lookup};
   const Yaml& spec = document.body.any_case("spec");
   if (spec.line == 0) return fail(Reason::MissingField, top.place(), "the field \"spec\" is required");
   return codec.read(top.at(spec));
@@ -32,9 +23,10 @@ Result<T> read_spec(const Codec<T>& codec, const Document& document, Substitutio
 Result<const Document*> find_referenced(const std::vector<Document>& documents, std::string_view kind,
                                         const Reference& reference) {
   const std::string name_space = reference.name_space.empty() ? cat(default_namespace) : reference.name_space;
-  if (const Document* found = find_document(documents, kind, name_space, reference.name)) return found;
+
   Strings known;
   for (const auto& document : documents) {
+    if (document.kind == kind && document.name_space == name_space && document.name == reference.name) return &document;
     if (document.kind == kind) known.push_back(cat(document.name_space, '/', document.name));
   }
   return fail(Reason::ReferenceNotFound, reference.place,
@@ -42,10 +34,16 @@ Result<const Document*> find_referenced(const std::vector<Document>& documents, 
               known.empty() ? "add it to the documents" : "the input has " + join(known, ", "));
 }
 
-Status add_referenced(Owner& owner, const std::vector<Document>& documents, std::string_view kind,
-                      const std::optional<Reference>& reference) {
+Lookup lookup_among(const std::vector<Document>& documents) {
+  return [&documents](std::string_view kind, const Reference& reference) {
+    return find_referenced(documents, kind, reference);
+  };
+}
+
+Status add_referenced(Owner& owner, const Lookup& lookup, std::string_view kind, std::optional<Reference> reference) {
   if (!reference) return {};
-  const Document* found = TRY(find_referenced(documents, kind, *reference));
+  if (reference->name_space.empty()) reference->name_space = default_namespace;
+  const Document* found = TRY(lookup(kind, *reference));
   if (is_among(found->owner_name(), owner.supersedes)) return {};
   owner.documents.push_back(*found);
   owner.supersedes.push_back(found->owner_name());
@@ -75,35 +73,48 @@ Status gather_scripts(const Owner& owner, Spec& spec) {
   return {};
 }
 
-Result<Spec> read_specs(const Owner& owner, Substitution& substitution, const FindSecret& find_secret) {
+Result<Spec> read_specs(const Owner& owner, Substitution& substitution, const Lookup& lookup) {
   Spec spec{owner.name};
   for (const auto& document : owner.documents) {
     if (document.kind == "NodeProfile") spec.host = TRY(read_spec(node_profile_codec(), document, substitution)).host;
     if (document.kind == "KubeletConfig") spec.kubelet = TRY(read_spec(kubelet_config_codec(), document, substitution));
     if (document.kind == "ContainerdConfig") {
-      spec.containerd = TRY(read_spec(containerd_config_codec(), document, substitution, find_secret));
+      spec.containerd = TRY(read_spec(containerd_config_codec(), document, substitution, lookup));
     }
   }
   TRY(gather_scripts(owner, spec));
   return spec;
 }
 
-Result<Owner> owner_from(const Document& head, const std::vector<Document>& documents) {
+}  // namespace
+
+Result<ProfileSpec> read_pacing(Document profile) {
+  for (auto& part : profile.body.items) {
+    if (lower(part.key) != "spec") continue;
+    std::erase_if(part.items, [](const Yaml& field) {
+      return !is_among(lower(field.key), {"nodeselector", "rollout", "deletionpolicy"});
+    });
+  }
+  Substitution substitution;
+  return read_spec(node_profile_codec(), profile, substitution);
+}
+
+Result<Owner> owner_from(const Document& head, const Lookup& lookup) {
   Owner owner{.name = head.owner_name(), .documents = {head}};
   Substitution substitution;
   if (head.kind == "NodeProfile") {
     owner.profile = TRY(read_spec(node_profile_codec(), head, substitution));
-    TRY(add_referenced(owner, documents, "KubeletConfig", owner.profile.kubelet_config));
-    TRY(add_referenced(owner, documents, "ContainerdConfig", owner.profile.containerd_config));
+    TRY(add_referenced(owner, lookup, "KubeletConfig", owner.profile.kubelet_config));
+    TRY(add_referenced(owner, lookup, "ContainerdConfig", owner.profile.containerd_config));
     for (const auto& script : owner.profile.host.scripts)
-      TRY(add_referenced(owner, documents, "ConfigMap", script.config_map));
+      TRY(add_referenced(owner, lookup, "ConfigMap", script.config_map));
   }
   std::map<std::string, const Document*> secrets;
-  TRY(read_specs(owner, substitution, [&](const std::string& name_space, const std::string& name) {
-    const Document* secret = find_document(documents, "Secret", name_space, name);
-    if (secret != nullptr) secrets[secret->title()] = secret;
-    return secret;
-  }));
+  TRY(read_specs(owner, substitution,
+                 [&](std::string_view kind, const Reference& reference) -> Result<const Document*> {
+                   const Document* secret = TRY(lookup(kind, reference));
+                   return secrets[secret->title()] = secret;
+                 }));
   for (const auto& [title, secret] : secrets) owner.documents.push_back(*secret);
 
   for (const auto& document : owner.documents) owner.essence += cat("---\n", document.essence(), '\n');
@@ -112,15 +123,14 @@ Result<Owner> owner_from(const Document& head, const std::vector<Document>& docu
   return owner;
 }
 
-}  // namespace
-
 Result<Input> read_input(const std::vector<Source>& sources) {
   Input input;
   const auto documents = TRY(read_documents(sources, input.warnings));
+  const Lookup lookup = lookup_among(documents);
   Strings referenced;
   for (const auto& document : documents) {
     if (document.kind != "NodeProfile") continue;
-    input.owners.push_back(TRY(owner_from(document, documents)));
+    input.owners.push_back(TRY(owner_from(document, lookup)));
     referenced.insert(referenced.end(), input.owners.back().supersedes.begin(), input.owners.back().supersedes.end());
   }
   for (const auto& document : documents) {
@@ -131,7 +141,7 @@ Result<Input> read_input(const std::vector<Source>& sources) {
                                 cat("skipped the ", document.title(), ", which has no key that ends in .sh")});
       continue;
     }
-    input.owners.push_back(TRY(owner_from(document, documents)));
+    input.owners.push_back(TRY(owner_from(document, lookup)));
   }
   if (input.owners.empty()) {
     return fail(Reason::NoDocuments, "", "the input has no NodeProfile, KubeletConfig, ContainerdConfig or script",
@@ -145,9 +155,7 @@ Result<Resolved> resolve(const Owner& owner, Outcomes outcomes, const Outcomes& 
   Problems kept;
   while (true) {
     Substitution substitution(&outcomes, on_failure);
-    auto spec = read_specs(owner, substitution, [&](const std::string& name_space, const std::string& name) {
-      return find_document(owner.documents, "Secret", name_space, name);
-    });
+    auto spec = read_specs(owner, substitution, lookup_among(owner.documents));
     const std::size_t kept_before = kept.size();
     for (const auto& command : substitution.suspects()) {
       const auto earlier = committed.find(command);

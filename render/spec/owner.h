@@ -2,7 +2,6 @@
 // that stands alone.
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -30,6 +29,12 @@ struct Input {
 
 /// Checks all that can be checked without a node, and runs nothing.
 Result<Input> read_input(const std::vector<Source>& sources);
+
+/// The owner that `head` makes with all that it references.
+Result<Owner> owner_from(const Document& head, const Lookup& lookup);
+
+/// Only a NodeProfile's `nodeSelector`, `rollout` and `deletionPolicy`, whatever is wrong with the rest.
+Result<ProfileSpec> read_pacing(Document profile);
 
 struct Resolved {
   Spec spec;

@@ -46,7 +46,7 @@ Codec<ScriptSpec> script_codec() {
       {
           required(field("name", &ScriptSpec::name, verbatim(key_name), "It stays the same script under this name.")),
           field("content", &ScriptSpec::content, verbatim(), "Its text."),
-          field("configMapRef", &ScriptSpec::config_map, config_map, "Or a ConfigMap in the input."),
+          field("configMapRef", &ScriptSpec::config_map, config_map, "Or a ConfigMap."),
           path_field(),
           interpreter_field(),
           args_field(),

@@ -12,6 +12,7 @@
 #include "render/formats/hosts_toml.h"
 #include "render/formats/unit_file.h"
 #include "render/spec/host_spec.h"
+#include "render/spec/rollout.h"
 
 namespace nodesmith {
 
@@ -89,6 +90,9 @@ struct ProfileSpec {
   std::vector<HealthCheck> health_checks;
   std::optional<DriftPolicy> drift;
   HostSpec host;
+  Mode mode = Mode::Apply;
+  RolloutSpec rollout;
+  DeletionPolicy deletion_policy = DeletionPolicy::Retain;
 };
 
 struct Spec {

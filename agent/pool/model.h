@@ -1,0 +1,130 @@
+// Pools and their nodes, as Kubernetes objects hold them. All that a rollout knows is in here.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "render/spec/rollout.h"
+
+namespace nodesmith {
+
+using Labels = std::map<std::string, std::string>;
+
+/// What a node that leaves a pool under `Revert` gets in place of a revision.
+constexpr const char* empty_revision = "empty";
+
+/// What an agent says on its own Node about one profile.
+struct NodeReport {
+  enum class State : std::uint8_t { Waiting, Changing, Rebooting, Applied, Planned, Refused, Failed };
+
+  State state = State::Waiting;
+  std::string revision;  ///< The agent's own.
+  std::string applied;   ///< The one that the node has committed.
+  std::string turn;      ///< The id of the last turn that it took. It takes each only once.
+  std::string after;     ///< The last attempt in the node's history when it took that turn.
+  bool changed = false;  ///< This revision has changed the node, under its workloads.
+  bool needs_drain = false;
+  bool needs_reboot = false;
+  bool broken = false;  ///< Its last change could not be undone.
+  std::string reason;   ///< Of a refusal or a failure; or `Drift`.
+  std::string message;  ///< That, or what it would do.
+
+  bool operator==(const NodeReport&) const = default;
+};
+
+/// The controller's leave for one profile to change one node.
+struct Turn {
+  enum class State : std::uint8_t { Draining, Granted, Failed };
+
+  State state = State::Granted;
+  std::string id;
+  std::string profile;
+  std::string revision;
+  WallTime since;
+  bool drained = false;  ///< The node has no workloads once it is granted.
+  bool reboot = false;
+  bool startup = false;  ///< It is outside the budget.
+  // Of one that has failed.
+  std::string retry;  ///< The pool's at the time.
+  std::string reason;
+  std::string message;  ///< While it drains: what it waits for.
+
+  bool operator==(const Turn&) const = default;
+};
+
+struct AgentPod {
+  std::string profile;
+  std::string revision;
+  bool ready = false;
+  std::string trouble;  ///< Why it does not run, such as "ImagePullBackOff".
+};
+
+struct PoolNode {
+  enum class Ready : std::uint8_t { Yes, No, Unknown };
+
+  // What others say.
+  std::string name;
+  std::string version;  ///< Its resource version.
+  Labels labels;
+  Ready ready = Ready::Yes;
+  std::vector<AgentPod> agents;
+  std::map<std::string, NodeReport> reports;  ///< By profile. The controller only ever takes one away.
+
+  // What the controller decides.
+  Strings profiles;   ///< Those that match it, sorted.
+  Strings reverting;  ///< Those that it has left, and is still to be rid of.
+  std::optional<Turn> turn;
+  bool starting = false;  ///< It has the startup taint.
+  bool cordoned = false;
+  bool cordon_is_ours = false;
+};
+
+/// What the controller must remember of a revision, even if the nodes concerned are deleted.
+struct RolloutMemory {
+  struct Halt {
+    std::string node;
+    std::string retry;
+    std::string reason;
+    std::string message;
+    bool operator==(const Halt&) const = default;
+  };
+
+  std::string revision;
+  std::optional<Halt> halt;
+  std::map<std::string, WallTime> canaries;  ///< When each was first seen to have changed.
+  bool soaked = false;
+
+  bool operator==(const RolloutMemory&) const = default;
+};
+
+struct Pool {
+  std::string name;
+  std::string revision;  ///< The one that is rolled out. Empty if it has never been valid.
+  Labels selector;
+  Mode mode = Mode::Apply;
+  RolloutSpec rollout;
+  bool reverts = false;
+  bool deleted = false;
+  std::string retry;  ///< `pool retry` changes it.
+  RolloutMemory memory;
+
+  [[nodiscard]] bool matches(const PoolNode& node) const;
+  /// The revision that `node` is to have; empty if it is none of this pool's business.
+  [[nodiscard]] std::string target_for(const PoolNode& node) const;
+  /// The node's report, if it is about that.
+  [[nodiscard]] const NodeReport* report_of(const PoolNode& node) const;
+  /// The node's turn, if it is this pool's.
+  [[nodiscard]] const Turn* turn_of(const PoolNode& node) const;
+};
+
+struct Fleet {
+  std::map<std::string, Pool> pools;
+  std::vector<PoolNode> nodes;  ///< By name.
+};
+
+}  // namespace nodesmith
