@@ -8,6 +8,7 @@ import pytest
 from folder_node import CONFIG, KUBELET_CONFIG, PLAIN_CONFIG, PROGRAMS, eventually, fault, nodesmith, reasons
 
 from documents import KUBELET_HEADER, cct, kct, mirror, profile, text_of
+from tarballs import sha256
 
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
@@ -239,3 +240,12 @@ def test_drift_is_still_reported_while_the_documents_are_invalid(node, agent):
     agent.says("UnknownField")
     node.edit(CONFIG, '"one"', '"theirs"')
     agent.says("[Drift]")
+
+
+def test_a_changed_delivery_is_reported_and_left(node, agent):
+    node.write("/srv/tool", "ours")
+    agent.start(profile(files=[{"path": "/opt/tool", "artifacts": [{"path": "/srv/tool", "sha256": sha256(b"ours")}]}]))
+    eventually(agent.is_ready)
+    node.write("/opt/tool", "else")
+    agent.says("[Drift] /opt/tool")
+    assert node.read("/opt/tool") == "else"

@@ -9,10 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from folder_node import CONFIG, KUBELET_CONFIG, LEDGER, PLAIN_CONFIG, STATE, FolderNode, fault, nodesmith, reasons
 
-from documents import KUBELET_HEADER, cct, kct
+from documents import KUBELET_HEADER, cct, kct, profile
+from tarballs import file, sha256, tar
 
 SEED = 20
 SHARE_OF_RECOVERIES_INTERRUPTED = 0.3
+LOOKUPS = {"fstatat", "openat", "read", "flistxattr"}
 
 
 def revision(number, registry, **kubelet):
@@ -26,10 +28,39 @@ def revision(number, registry, **kubelet):
 OLD = revision(1, "old.example")
 # It replaces files, splices one, deletes one with its folder, and creates files, folders and a link.
 NEW = revision(2, "new.example", service={"execStart": "/usr/bin/kubelet"})
+SOURCES = {
+    "/srv/program-1": b"#!/bin/sh\n",
+    "/srv/program-2": b"#!/bin/bash\n",
+    "/srv/tree-1": tar(file("bin/one")),
+    "/srv/tree-2": tar(file("bin/two")),
+}
+
+
+def delivery(number):
+    def from_source(name):
+        source = f"/srv/{name}-{number}"
+        return {"path": f"/opt/{name}", "artifacts": [{"path": source, "sha256": sha256(SOURCES[source])}]}
+
+    return (
+        profile(
+            files=[from_source("program")],
+            archives=[from_source("tree")],
+            hostsEntries=[{"ip": f"10.0.0.{number}", "hostnames": ["a.example"]}],
+            kubelet={"patch": {"maxPods": number}},
+        ),
+    )
+
+
+CONFIGS = {CONFIG: PLAIN_CONFIG}
+ORIGINALS = {"/opt/program": "theirs", "/opt/tree/bin/theirs": "theirs", "/etc/hosts": "::1 localhost\n", **SOURCES}
+# What the node has, what is applied already, and the command with its documents.
 CHANGES = {
-    "the first apply": ((), "apply", NEW),
-    "a later apply": (OLD, "apply", NEW),
-    "a removal": (NEW, "remove --all", ()),
+    "the first apply": (CONFIGS, (), "apply", NEW),
+    "a later apply": (CONFIGS, OLD, "apply", NEW),
+    "a removal": (CONFIGS, NEW, "remove --all", ()),
+    "the first delivery": (ORIGINALS, (), "apply", delivery(1)),
+    "an upgrade": (ORIGINALS, delivery(1), "apply", delivery(2)),
+    "the removal of a delivery": (ORIGINALS, delivery(1), "remove --all", ()),
 }
 
 
@@ -45,15 +76,21 @@ def copy_of(node, root):
     return copy
 
 
-def count_calls(node, command, documents, log):
+def calls_of(node, command, documents, log):
     node.text(command, *documents, env={**fault("none"), "FAULT_LOG": str(log)})
-    return len(log.read_text().splitlines())
+    return [line.split()[0] for line in log.read_text().splitlines()]
+
+
+def points_among(calls, kind, *, every):
+    """Numbered from 1. Short of `every` call: those that write, and for a kill also the one after each of them."""
+    writes = {at for at, call in enumerate(calls, 1) if every or call not in LOOKUPS}
+    return [at for at in range(1, len(calls) + 1) if at in writes or (kind == "kill" and at - 1 in writes)]
 
 
 def interrupt_a_recovery(node, dice):
     """At one of the calls that a recovery of this very state makes."""
     trial = copy_of(node, node.root.with_suffix(".trial"))
-    calls = count_calls(trial, "recover", (), trial.root / "calls")
+    calls = len(calls_of(trial, "recover", (), trial.root / "calls"))
     shutil.rmtree(trial.root)
     node.text("recover", env=fault(dice.choice(["kill", "EIO", "ENOSPC"]), dice.randint(1, calls)), expect=None)
 
@@ -61,14 +98,19 @@ def interrupt_a_recovery(node, dice):
 @pytest.mark.parametrize("kind", ["kill", "EIO", "ENOSPC"])
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_fault_at_any_call_leaves_the_node_wholly_old_or_wholly_new(node, tmp_path, capsys, change, kind):
-    applied, command, documents = CHANGES[change]
-    node.write(CONFIG, PLAIN_CONFIG, 0o640)
+    files, applied, command, documents = CHANGES[change]
+    for path, content in files.items():
+        node.write(path, content, 0o640)
     node.write(KUBELET_CONFIG, KUBELET_HEADER)
+    untouched = node.snapshot()
     if applied:
         node.apply(*applied)
     finished = copy_of(node, tmp_path / "finished")
-    calls = count_calls(finished, command, documents, tmp_path / "calls")
+    # A delivery makes too many lookups to try them all.
+    points = points_among(calls_of(finished, command, documents, tmp_path / "calls"), kind, every=files is CONFIGS)
     old, new = meaning(node), meaning(finished)
+    if command == "remove --all":
+        assert new == (untouched, {})
 
     def attempt(at):
         victim, dice = copy_of(node, tmp_path / str(at)), random.Random(f"{SEED} {change} {kind} {at}")
@@ -93,10 +135,10 @@ def test_a_fault_at_any_call_leaves_the_node_wholly_old_or_wholly_new(node, tmp_
         return ["old" if ending == old else "new"] + ["interrupted"] * interrupted
 
     with ThreadPoolExecutor(2) as pool:
-        tally = Counter(word for words in pool.map(attempt, range(1, calls + 1)) for word in words)
+        tally = Counter(word for words in pool.map(attempt, points) for word in words)
     with capsys.disabled():
         print(
-            f"\n{kind} in {change}: {calls} points tried, {tally['old']} ended old and {tally['new']} new; "
+            f"\n{kind} in {change}: {len(points)} points tried, {tally['old']} ended old and {tally['new']} new; "
             f"{tally['interrupted']} recoveries interrupted"
         )
     assert tally["old"] > 0

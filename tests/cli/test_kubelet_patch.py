@@ -1,0 +1,96 @@
+"""`kubelet.patch`: our keys in a config that is someone else's."""
+
+import json
+
+import pytest
+import yaml
+from folder_node import KUBELET_CONFIG, reasons
+
+from documents import KUBELET_HEADER, kct, outside, profile
+
+ORIGINAL = f"{KUBELET_HEADER}# The image's own.\nmaxPods: 110  # pinned\nclusterDomain: cluster.local\n"
+
+
+@pytest.fixture(autouse=True)
+def _config(node):
+    node.write(KUBELET_CONFIG, ORIGINAL)
+
+
+def patch(name="p", **keys):
+    return profile(name, kubelet={"patch": keys})
+
+
+def config(node):
+    return yaml.safe_load(node.read(KUBELET_CONFIG))
+
+
+def test_only_our_keys_change_and_null_takes_one_out(node):
+    assert "restart kubelet.service" in node.apply(patch(maxPods=200, clusterDomain=None))["notDone"]
+    assert node.read(KUBELET_CONFIG) == f"{KUBELET_HEADER}# The image's own.\nmaxPods: 200  # pinned\n"
+    node.run("remove --all")
+    assert node.read(KUBELET_CONFIG) == ORIGINAL
+
+
+@pytest.mark.parametrize(
+    ("name", "parse"), [("kubelet-eks.json", json.loads), ("kubelet-kubeadm.yaml", yaml.safe_load)]
+)
+def test_a_real_config_keeps_its_format_and_comes_back_byte_for_byte(node, name, parse):
+    original = outside(f"hostfiles/{name}").read_text()
+    node.write(KUBELET_CONFIG, original)
+    keys = {"maxPods": 200, "clusterDNS": ["10.0.0.1"], "logging": {"verbosity": 2}}
+    node.apply(patch(**keys, clusterDomain=None, authentication={"webhook": {"cacheTTL": "1m"}}))
+    expected = {**parse(original), **keys}
+    expected["authentication"]["webhook"]["cacheTTL"] = "1m"
+    del expected["clusterDomain"]
+    assert parse(node.read(KUBELET_CONFIG)) == expected
+    node.run("remove --all")
+    assert node.read(KUBELET_CONFIG) == original
+
+
+def test_values_have_the_types_that_the_kubelet_reads_also_after_a_rollback(node):
+    node.apply(patch(maxPods="200", podPidsLimit="${EXPR|echo 7|END}", failSwapOn="false", kubeReserved={"cpu": 1}))
+    typed = {"maxPods": 200, "podPidsLimit": 7, "failSwapOn": False, "kubeReserved": {"cpu": "1"}}
+    assert config(node) == {**yaml.safe_load(ORIGINAL), **typed}
+    node.apply(patch(maxPods=1))
+    node.run("rollback")
+    assert config(node) == {**yaml.safe_load(ORIGINAL), **typed}
+
+
+@pytest.mark.parametrize("keys", [{"maxPods": "many"}, {"clusterDNS": "10.0.0.1"}, {"syncFrequency": 10}], ids=str)
+def test_a_value_of_the_wrong_type_is_refused(node, keys):
+    assert node.refusal(patch(**keys)).startswith(f"KubeletConfigInvalid {KUBELET_CONFIG}: {next(iter(keys))} must be")
+
+
+def test_a_patch_goes_on_top_of_its_own_kubelet_config_but_not_of_another_owners(node):
+    whole = kct(raw=f"{KUBELET_HEADER}maxPods: 5  # ours\n")
+    assert node.refusal(whole, patch(maxPods=9)).startswith("OwnerConflict")
+    node.apply(whole, profile(kubeletConfigRef={"name": "k"}, kubelet={"patch": {"maxPods": 9}}))
+    assert node.read(KUBELET_CONFIG) == f"{KUBELET_HEADER}maxPods: 9  # ours\n"
+    node.run("remove --all")
+    assert node.read(KUBELET_CONFIG) == ORIGINAL
+
+
+def test_two_owners_share_a_mapping_but_not_a_key(node):
+    node.apply(patch("a", kubeReserved={"cpu": "1"}), patch("b", kubeReserved={"memory": "1Gi"}))
+    for rival in ({"cpu": "2"}, None):
+        assert node.refusal(patch("c", kubeReserved=rival)).startswith("OwnerConflict")
+    node.run("remove nodeprofile/a")
+    assert config(node)["kubeReserved"] == {"memory": "1Gi"}
+
+
+def test_a_mapping_that_we_added_goes_with_the_last_of_its_keys(node):
+    """To the kubelet, an empty evictionHard means no thresholds, and an absent one means the defaults."""
+    node.apply(patch(evictionHard={"memory.available": "1Gi", "nodefs.available": "5%"}))
+    node.apply(patch(evictionHard={"nodefs.available": "5%"}))
+    node.run("remove --all")
+    assert node.read(KUBELET_CONFIG) == ORIGINAL
+
+
+def test_only_a_change_of_our_keys_is_drift(node):
+    node.apply(patch(maxPods=200))
+    node.edit(KUBELET_CONFIG, "cluster.local", "theirs.local")
+    assert node.run("status --exit-code")["drift"] == []
+    node.edit(KUBELET_CONFIG, "200", "50")
+    assert reasons(node.run("status --exit-code", expect=3)["drift"]) == ["Drift"]
+    node.apply(patch(maxPods=200))
+    assert (config(node)["maxPods"], config(node)["clusterDomain"]) == (200, "theirs.local")
