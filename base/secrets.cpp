@@ -81,6 +81,16 @@ std::string mask_secrets(std::string_view text) {
   return join(lines, "\n");
 }
 
+std::string mask_values(std::string text, const std::map<std::string, std::string>& variables) {
+  constexpr std::size_t shortest = 4;
+  for (const auto& [name, value] : variables) {
+    for (const auto& line : is_secret_name(name) ? split(value, '\n') : Strings()) {
+      if (trim(line).size() >= shortest) text = replace_all(std::move(text), trim(line), secret_mask);
+    }
+  }
+  return text;
+}
+
 std::string printable(std::string line) {
   std::erase_if(line, [](char c) { return has_control_character({&c, 1}); });
   if (!is_utf8(line)) std::ranges::replace_if(line, [](unsigned char c) { return c >= 0x80; }, '?');

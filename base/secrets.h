@@ -1,6 +1,7 @@
 // Keeps credentials out of diffs and logs, by how they are usually written.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -16,6 +17,9 @@ bool is_secret_name(std::string_view name);
 /// Hides what follows such a name, the user and password in a URL, Basic and Bearer credentials, and private keys.
 /// The result has as many lines as `text`.
 std::string mask_secrets(std::string_view text);
+
+/// Hides the values of those `variables` that have such names, wherever they stand.
+std::string mask_values(std::string text, const std::map<std::string, std::string>& variables);
 
 /// Without control characters, and as valid UTF-8.
 std::string printable(std::string line);

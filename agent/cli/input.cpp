@@ -31,6 +31,14 @@ bool is_document(const std::string& name) {
   return is_among(lower(fs::path(name).extension().string()), {".yaml", ".yml", ".json"});
 }
 
+/// Beside a script, YAML or JSON that does not even try to be a Kubernetes document is a file for that script.
+bool is_for_scripts(const Source& source) {
+  const auto first = parse_first_yaml(source.text, source.name);
+  return first && !first->is_null() &&
+         std::ranges::all_of(Strings{"kind", "apiVersion", "metadata"},
+                             [&](const std::string& field) { return first->any_case(field).is_null(); });
+}
+
 /// The scripts among `names`, with the files beside them, as the ConfigMap that they may have come from.
 Result<Source> read_scripts(const fs::path& folder, const fs::path& version, const Strings& names) {
   constexpr std::uintmax_t most_bytes = 1U << 20U;
@@ -38,7 +46,7 @@ Result<Source> read_scripts(const fs::path& folder, const fs::path& version, con
   std::uintmax_t bytes = 0;
   for (const auto& name : names) {
     // An editor's leftovers are no input of a script's.
-    if (is_document(name) || (!is_script_name(name) && !is_word(name, "-_."))) continue;
+    if (!is_script_name(name) && !is_word(name, "-_.")) continue;
     std::error_code unknown;
     bytes += fs::file_size(version / name, unknown);
     if (bytes > most_bytes && !unknown) {
@@ -65,10 +73,17 @@ Status read_folder(const fs::path& folder, std::vector<Source>& sources) {
   }
   if (error) return fail(Reason::InputUnreadable, folder, cat("cannot list it: ", error.message()));
   std::ranges::sort(names);
+  const bool has_scripts = std::ranges::any_of(names, is_script_name);
+  Strings others;
   for (const auto& name : names) {
-    if (is_document(name)) sources.push_back(TRY(read_file(version / name, folder / name)));
+    auto source = is_document(name) ? std::optional(TRY(read_file(version / name, folder / name))) : std::nullopt;
+    if (source && !(has_scripts && is_for_scripts(*source))) {
+      sources.push_back(*std::move(source));
+    } else {
+      others.push_back(name);
+    }
   }
-  if (std::ranges::any_of(names, is_script_name)) sources.push_back(TRY(read_scripts(folder, version, names)));
+  if (has_scripts) sources.push_back(TRY(read_scripts(folder, version, others)));
   return {};
 }
 

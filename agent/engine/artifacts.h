@@ -27,6 +27,9 @@ class Artifacts {
   /// spares this change's own, for the next try.
   Status prune(bool keep_used) const;
 
+  /// What the deliveries that have been inspected will take, by their paths.
+  std::map<std::string, std::uint64_t> sizes;
+
  private:
   Status fill(const Artifact& artifact, int file) const;
   Result<Fd> obtain(const Artifact& artifact) const;

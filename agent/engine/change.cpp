@@ -148,7 +148,7 @@ class Change {
     const Attempt attempt = attempt_for(*node_, *request_, report_.plan);
     set_log_context(fields_of(attempt));
     for (const auto& [name, revision] : attempt.owners)
-      log_step(cat(name_of(attempt.action), ' ', name, revision.empty() ? "" : ", revision ", revision));
+      log_step(revision.empty() ? "remove " + name : cat(name_of(attempt.action), ' ', name, ", revision ", revision));
     if (report_.plan.touches_node()) {
       transaction().run(attempt);
       return {};

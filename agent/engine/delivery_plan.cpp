@@ -96,6 +96,24 @@ Status refuse_overlaps(const Sketch& sketch, const Plan& plan) {
   return {};
 }
 
+/// A mount point cannot be renamed back, and what is under one must not be deleted.
+Status refuse_mounts(const NodeRoot& root, const Plan& plan) {
+  constexpr std::size_t mount_point_column = 4;
+  if (plan.deliveries.empty()) return {};
+  for (const auto& line : split(TRY(root.read("/proc/1/mountinfo")).value_or(""), '\n')) {
+    const Strings columns = split(line, ' ');
+    const std::string point =
+        columns.size() > mount_point_column ? replace_all(columns[mount_point_column], "\\040", " ") : "/";
+    for (const auto& change : plan.deliveries) {
+      if (is_at_or_under(point, change.place))
+        return fail(Reason::NodeFileInvalid, change.place,
+                    cat("it is replaced by a rename, and ", point, " is a mount point"),
+                    "give a path beneath the mount");
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Status plan_deliveries(const NodeRoot& root, Sketch& sketch, const std::vector<Resources>& wanted, Plan& plan) {
@@ -108,6 +126,7 @@ Status plan_deliveries(const NodeRoot& root, Sketch& sketch, const std::vector<R
   for (const auto& resources : wanted) {
     for (const auto& delivery : resources.deliveries) TRY(claim(root, delivery, resources.owner, sketch, plan));
   }
+  TRY(refuse_mounts(root, plan));
   return refuse_overlaps(sketch, plan);
 }
 

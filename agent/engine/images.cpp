@@ -70,11 +70,11 @@ class Store {
   Strings ctr_;
 };
 
-/// An image that is pulled may move on with its tag.
-bool is_in_place(const Store& store, const Image& image, const ImageRecord& record) {
-  if (!image.archive) return !store.id_of(full_image_name(image.reference)).value_or("").empty();
+/// An image that is pulled may move on with its tag. While CRI does not answer, one that was there counts as there.
+bool is_in_place(const Store& store, const Image& image, const ImageRecord& record, bool is_new) {
+  if (!image.archive) return !store.id_of(full_image_name(image.reference)).value_or(is_new ? "" : "unknown").empty();
   return !record.names.empty() && std::ranges::all_of(record.names, [&](const auto& name) {
-    return store.id_of(name.first).value_or("") == name.second.id;
+    return store.id_of(name.first).value_or(name.second.id) == name.second.id;
   });
 }
 
@@ -161,7 +161,7 @@ Status plan_images(const Node& node, Sketch& sketch, const std::vector<Resources
       if (!store && is_new) continue;
       ImageRecord& record = sketch.ledger.images[place];
       if (is_new) add_once(plan.changing, resources.owner);
-      if (store && record.owners.empty() && !is_in_place(*store, image, record))
+      if (store && record.owners.empty() && !is_in_place(*store, image, record, is_new))
         plan.images.push_back({{place, action, "containerd does not have it", {resources.owner}}, image});
       add_owner(record.owners, resources.owner);
     }

@@ -17,7 +17,7 @@ constexpr std::array<std::string_view, 3> names_of(KeyFormat /*any*/) { return {
 constexpr std::array<std::string_view, 3> names_of(Setting::Kind /*any*/) { return {"module", "sysctl", "unit"}; }
 
 void fields(Is<Effects> auto& r, auto each) {
-  each("reload", r.reload); each("restart", r.restart); each("refresh", r.refresh);
+  each("reload", r.reload); each("restart", r.restart); each("refresh", r.refresh); each("late", r.late);
 }
 void fields(Is<Outcome> auto& r, auto each) { each("succeeded", r.succeeded); each("text", r.text); }
 void fields(Is<HealthCheck> auto& r, auto each) { each("command", r.command); each("timeoutMs", r.timeout); }

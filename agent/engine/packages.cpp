@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/engine/sketch.h"
 #include "render/checks/checks.h"
 #include "templates/templates.h"
 
@@ -92,6 +93,18 @@ Result<Strings> plan_packages(const Node& node, const Resources& wanted, const L
   if (const Strings missing = TRY(missing_packages(node, names)); !missing.empty())
     plan.tasks.push_back(TRY(install_task(node, wanted, missing)));
   return names;
+}
+
+Status refuse_rival_versions(const Ledger& ledger) {
+  std::map<std::string, std::pair<std::string, std::string>> pinned;
+  for (const auto& [owner, record] : ledger.owners) {
+    for (const auto& name : record.packages) {
+      if (!contains(name, "=")) continue;
+      const auto& [version, holder] = pinned.try_emplace(without_version(name), name, owner).first->second;
+      if (version != name) return conflict(package_place(without_version(name)), owner, {holder});
+    }
+  }
+  return {};
 }
 
 void plan_dropped_packages(const Ledger& before, Plan& plan) {

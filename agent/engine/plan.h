@@ -16,6 +16,7 @@ struct FileChange {
   FileState after;
   Strings owners;
   bool free_form = false;
+  bool late = false;  ///< As its effects say.
 
   /// "create", "update" or "delete"
   [[nodiscard]] std::string_view verb() const;
@@ -57,6 +58,7 @@ struct Task : Step {
   Strings packages;         ///< They must be installed afterwards.
   std::string check;        ///< It must pass afterwards.
   std::optional<Job> undo;  ///< For if the change fails.
+  bool for_boot = false;    ///< It is due only because the node has booted, which is neither news nor drift.
 };
 
 struct Plan {

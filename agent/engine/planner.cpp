@@ -47,17 +47,17 @@ Status plan_tasks(const Node& node, const std::vector<Resources>& wanted, const 
   if (first != nullptr) {
     plan.tasks = first->tasks;
     for (const auto& name : first->changing) add_once(plan.changing, name);
+    for (auto& [name, record] : plan.ledger.owners) {
+      record.packages = first->ledger.owners.at(name).packages;
+      record.scripts = first->ledger.owners.at(name).scripts;
+    }
+  } else {
+    for (const auto& one : wanted)
+      plan.ledger.owners.at(one.owner).packages = TRY(plan_packages(node, one, before, plan));
+    for (const auto& one : wanted)
+      plan.ledger.owners.at(one.owner).scripts = TRY(plan_scripts(node, one, before, plan));
   }
-  for (const auto& resources : wanted) {
-    plan.ledger.owners.at(resources.owner).packages = first != nullptr
-                                                          ? first->ledger.owners.at(resources.owner).packages
-                                                          : TRY(plan_packages(node, resources, before, plan));
-  }
-  for (const auto& resources : wanted) {
-    plan.ledger.owners.at(resources.owner).scripts = first != nullptr
-                                                         ? first->ledger.owners.at(resources.owner).scripts
-                                                         : TRY(plan_scripts(node, resources, before, plan));
-  }
+  TRY(refuse_rival_versions(plan.ledger));
   plan_dropped_packages(before, plan);
   plan_dropped_scripts(node, before, plan);
   return {};
@@ -96,8 +96,12 @@ Status refuse_reserved(const NodeFiles& node, const std::string& path) {
 
 Status collect_files(const Node& node, const Sketch& sketch, Plan& plan) {
   for (const auto& [path, touch] : sketch.touched) {
-    FileChange change{path, TRY(node.root.entry(path, NodeFiles::Bytes::Read)),
-                      TRY(sketch.node.entry(path, NodeFiles::Bytes::Read)), touch.owners, touch.free_form};
+    FileChange change{path,
+                      TRY(node.root.entry(path, NodeFiles::Bytes::Read)),
+                      TRY(sketch.node.entry(path, NodeFiles::Bytes::Read)),
+                      touch.owners,
+                      touch.free_form,
+                      touch.effects.late};
     if (change.before == change.after) continue;
     TRY(refuse_reserved(node.root, path));
     if (change.before.kind != change.after.kind || change.before.content != change.after.content)

@@ -1,10 +1,28 @@
 #include "agent/engine/planning.h"
 
+#include <algorithm>
+
 #include "agent/engine/planner.h"
 #include "agent/engine/preflight.h"
 #include "agent/engine/restraint.h"
 
 namespace nodesmith {
+namespace {
+
+/// An owner whose drift is left alone still gets its EveryBoot scripts.
+void keep_boot_scripts(const Plan& whole, Plan& plan) {
+  for (const auto& task : whole.tasks) {
+    const std::string& owner = task.owners.front();
+    if (!task.for_boot || plan.owners.contains(owner)) continue;
+    plan.tasks.push_back(task);
+    const auto& fresh = whole.ledger.owners.at(owner).scripts;
+    for (auto& record : plan.ledger.owners.at(owner).scripts) {
+      if (record.name == task.job.name) record = *std::ranges::find(fresh, record.name, &ScriptRecord::name);
+    }
+  }
+}
+
+}  // namespace
 
 Result<Plan> Planning::plan(const Ledger& ledger) {
   Plan plan = request_->following
@@ -40,6 +58,8 @@ Problems Planning::why_not_repair(const Owner& owner, const Plan& plan, const Le
       add(bar_to_repair(change, ledger), change.path, cat("it differs from what ", owner.name, " declares"));
   }
   for (const auto& step : plan.steps()) {
+    const auto task = std::ranges::find(plan.tasks, step.place, &Task::place);
+    if (task != plan.tasks.end() && task->for_boot) continue;
     if (is_among(owner.name, step.owners)) add(end_of_repairs(step.place, ledger), step.place, step.finding);
   }
   return reasons;
@@ -63,7 +83,11 @@ Result<Plan> Planning::follow(const Ledger& ledger) {
     add_problems(notes, reasons);
     return !reasons.empty();
   });
-  if (left_alone > 0) plan = TRY(make_plan(*node_, TRY(intent_of(rest, ledger)), ledger, Action::Apply, expressions_));
+  if (left_alone > 0) {
+    const Plan whole =
+        std::exchange(plan, TRY(make_plan(*node_, TRY(intent_of(rest, ledger)), ledger, Action::Apply, expressions_)));
+    keep_boot_scripts(whole, plan);
+  }
   if (plan.changing.empty()) plan.action = Action::Repair;
   add_problems(plan.warnings, notes);
   return plan;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "agent/engine/planner.h"
 #include "base/digest.h"
 #include "render/checks/checks.h"
 #include "render/formats/script_text.h"
@@ -64,69 +65,103 @@ Result<Runnable> runnable(const NodeFiles& node, const ScriptSpec& script) {
   return Runnable{std::move(job), digest.hex()};
 }
 
-/// The record of this very content, or else of the script that had this name. A profile that takes a document over
-/// inherits its records.
-const ScriptRecord* predecessor(const ScriptRecord& script, const std::string& owner, const Ledger& before,
-                                const Plan& plan) {
-  const ScriptRecord* found = nullptr;
-  for (const auto& [name, record] : before.owners) {
-    if (name != owner && (!plan.owners.contains(name) || !plan.owners.at(name).empty())) continue;
-    for (const auto& earlier : record.scripts) {
-      if (earlier.digest == script.digest && earlier.name == script.name) return &earlier;
-      if (earlier.digest == script.digest || (earlier.name == script.name && found == nullptr)) found = &earlier;
+/// It was last run, or taken back, by a change that failed. So its record no longer says what is on the node.
+bool is_disturbed(const std::string& place, const Ledger& ledger) {
+  const auto history = std::views::reverse(ledger.history);
+  const auto last =
+      std::ranges::find_if(history, [&](const Attempt& attempt) { return is_among(place, attempt.scripts); });
+  return last != history.end() && last->ending != Ending::Applied;
+}
+
+/// Plans the scripts of one owner.
+class ScriptPlanner {
+ public:
+  ScriptPlanner(const Node& node, std::string owner, const Ledger& before, Plan& plan)
+      : node_(&node), owner_(std::move(owner)), before_(&before), plan_(&plan), after_(node_after(node, plan)) {
+    // A profile that takes a document over inherits its records.
+    for (const auto& [name, record] : before.owners) {
+      if (name == owner_ || (plan.owners.contains(name) && plan.owners.at(name).empty()))
+        earlier_.insert(earlier_.end(), record.scripts.begin(), record.scripts.end());
     }
+    unmatched_ = earlier_;
   }
-  return found;
-}
 
-bool is_due(const ScriptSpec& script, const ScriptRecord& now, const ScriptRecord* last) {
-  if (last == nullptr) return true;
-  if (script.run == Run::Once) return false;
-  return last->digest != now.digest || (script.run == Run::EveryBoot && last->boot_id != now.boot_id);
-}
+  /// Nothing for a script that is new to a folder, where it cannot run.
+  Result<std::optional<ScriptRecord>> plan(const ScriptSpec& script) {
+    const auto made =
+        runnable(script.phase == Phase::After ? static_cast<const NodeFiles&>(after_) : node_->root, script);
+    if (!made && node_->live()) return Failure(made.error());
+    ScriptRecord record{script.name, made ? made->digest : "", node_->boot_id(), script.phase, true, script.reboot};
+    const auto last = predecessor(record);
+    const std::string place = script_place(script.name, owner_);
+    const std::string action = "run the script " + script.name;
+    const bool is_new = !last || (script.run != Run::Once && last->digest != record.digest) ||
+                        (script.check.empty() && is_disturbed(place, *before_));
+    const bool due = is_new || (script.run == Run::EveryBoot && last->boot_id != record.boot_id);
+    if (!node_->live()) {
+      if (due) plan_->not_done.push_back(action);
+      return last;
+    }
+    record.undo = TRY(undo_of(script));
+    if (is_new) add_once(plan_->changing, owner_);
+    if (!must_run(script, due, last)) return without_run(std::move(record), due, last);
 
-/// Nothing for a script that is new to a folder, where it cannot run.
-Result<std::optional<ScriptRecord>> plan_script(const Node& node, const ScriptSpec& script, const std::string& owner,
-                                                const Ledger& before, Plan& plan) {
-  const auto made = runnable(node.root, script);
-  if (!made && node.live()) return Failure(made.error());
-  ScriptRecord record{script.name, made ? made->digest : "", node.boot_id(), script.phase, true, script.reboot};
-  const ScriptRecord* last = predecessor(record, owner, before, plan);
-  const bool due = is_due(script, record, last);
-  const std::string action = "run the script " + script.name;
-  if (!node.live()) {
-    if (due) plan.not_done.push_back(action);
-    return last == nullptr ? std::nullopt : std::optional(*last);
+    Task task{{place, action, due ? "it is due to run" : "its check fails", {owner_}},
+              Task::Kind::Script,
+              script.phase,
+              made->job};
+    task.for_boot = due && !is_new;
+    // The work of a script that waits for its reboot may not show yet.
+    if (!script.reboot) task.check = script.check;
+    // An undo would also take back what an earlier change did, and that must stay.
+    if (!last || !last->ran) task.undo = record.undo;
+    plan_->tasks.push_back(std::move(task));
+    return record;
   }
-  if (!script.undo.empty()) {
+
+ private:
+  /// A record of this very content that no other script has matched, or else that of the script which had this name.
+  std::optional<ScriptRecord> predecessor(const ScriptRecord& script) {
+    std::ranges::stable_partition(unmatched_, [&](const ScriptRecord& one) { return one.name == script.name; });
+    if (const auto same = std::ranges::find(unmatched_, script.digest, &ScriptRecord::digest);
+        same != unmatched_.end()) {
+      ScriptRecord found = *same;
+      unmatched_.erase(same);
+      return found;
+    }
+    const auto namesake = std::ranges::find(earlier_, script.name, &ScriptRecord::name);
+    return namesake == earlier_.end() ? std::nullopt : std::optional(*namesake);
+  }
+
+  Result<std::optional<Job>> undo_of(const ScriptSpec& script) const {
+    if (script.undo.empty()) return std::nullopt;
     Job undo = job_beside(script);
     undo.name += "-undo";
     const bool has_own = !shebang_of(clean_script(script.undo)).empty();
-    record.undo = TRY(job_with_text(node.root, std::move(undo), has_own ? "" : script.interpreter, script.undo));
+    return TRY(job_with_text(node_->root, std::move(undo), has_own ? "" : script.interpreter, script.undo));
   }
 
-  // The work of a script that waits for its reboot may not show yet.
-  const bool settled = !due && (script.run == Run::Once || (last->reboot && last->boot_id == record.boot_id));
-  const bool checked = !script.check.empty() && !settled;
-  const bool runs = checked ? !run_script_check(node, script.check, script.environment).succeeded() : due;
-  if (due) add_once(plan.changing, owner);
-  if (runs) {
-    // An undo would also take back what an earlier change did, and that must stay.
-    plan.tasks.push_back(
-        {{script_place(script.name, owner), action, due ? "it is due to run" : "its check fails", {owner}},
-         Task::Kind::Script,
-         script.phase,
-         made->job,
-         {},
-         script.reboot ? "" : script.check,
-         last == nullptr || !last->ran ? record.undo : std::nullopt});
+  [[nodiscard]] bool must_run(const ScriptSpec& script, bool due, const std::optional<ScriptRecord>& last) const {
+    const bool settled = !due && (script.run == Run::Once || (last->reboot && last->boot_id == node_->boot_id()));
+    return script.check.empty() || settled ? due
+                                           : !run_script_check(*node_, script.check, script.environment).succeeded();
+  }
+
+  static ScriptRecord without_run(ScriptRecord record, bool due, const std::optional<ScriptRecord>& last) {
+    if (!due) record.boot_id = last->boot_id;
+    record.ran = last && last->ran;
+    record.reboot = last && last->reboot && last->boot_id == record.boot_id;
     return record;
   }
-  record.ran = last != nullptr && last->ran;
-  record.reboot = last != nullptr && last->reboot && last->boot_id == (due ? record.boot_id : last->boot_id);
-  if (!due) record.boot_id = last->boot_id;
-  return record;
-}
+
+  const Node* node_;
+  std::string owner_;
+  const Ledger* before_;
+  Plan* plan_;
+  Overlay after_;
+  std::vector<ScriptRecord> earlier_;
+  std::vector<ScriptRecord> unmatched_;
+};
 
 bool is_carried_on(const ScriptRecord& script, const std::string& owner, const Plan& plan) {
   return std::ranges::any_of(plan.ledger.owners, [&](const auto& other) {
@@ -153,8 +188,10 @@ Finished run_script_check(const Node& node, const std::string& check,
 Result<std::vector<ScriptRecord>> plan_scripts(const Node& node, const Resources& wanted, const Ledger& before,
                                                Plan& plan) {
   std::vector<ScriptRecord> records;
+  if (wanted.scripts.empty()) return records;
+  ScriptPlanner planner(node, wanted.owner, before, plan);
   for (const auto& script : wanted.scripts) {
-    if (auto record = TRY(plan_script(node, script, wanted.owner, before, plan))) records.push_back(*std::move(record));
+    if (auto record = TRY(planner.plan(script))) records.push_back(*std::move(record));
   }
   return records;
 }

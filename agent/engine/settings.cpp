@@ -83,7 +83,7 @@ Status claim(const Node& node, const Setting& setting, const std::string& owner,
   const std::string place = place_of(setting);
   const bool is_new = !sketch.ledger.settings.contains(place);
   if (!node.live()) add_once(plan.not_done, action_for(setting));
-  if (!node.live() && is_new) return {};
+
   SettingRecord& record = sketch.ledger.settings[place];
   if (!record.owners.empty() && record.setting != setting) return conflict(place, owner, record.owners);
   const bool first = record.owners.empty();
@@ -176,6 +176,9 @@ Status plan_settings(const Node& node, Sketch& sketch, const std::vector<Resourc
       }
     }
   }
+  // What a folder could not take must be new to the node that boots from it.
+  if (!node.live())
+    std::erase_if(sketch.ledger.settings, [&](const auto& one) { return !plan.ledger.settings.contains(one.first); });
   return settle_restarts(node, sketch.ledger, plan);
 }
 

@@ -1,6 +1,7 @@
 // Our keys in files that others write too: claiming them, giving them up, and noticing that they have changed.
 #include <algorithm>
 #include <ranges>
+#include <span>
 
 #include "agent/engine/sketch.h"
 
@@ -44,7 +45,8 @@ Result<std::string> difference(const KeyRecord& record, const Opened& file, KeyF
   return cat(key_text(format, record.key), present ? " has been changed" : " has been removed");
 }
 
-Status restore(Sketch& sketch, const std::string& path, const KeyRecord& record, KeyFormat format) {
+Status restore(Sketch& sketch, const std::string& path, const KeyRecord& record, KeyFormat format,
+               std::span<KeyRecord> later) {
   Opened file = TRY(open_shared(sketch.node, path, format));
   if (const std::string changed = TRY(difference(record, file, format)); !changed.empty()) {
     add_problems(sketch.warnings,
@@ -54,7 +56,15 @@ Status restore(Sketch& sketch, const std::string& path, const KeyRecord& record,
     if (record.secret && file.keys.has(record.key)) sketch.ledger.shared.at(path).original_mode = private_mode;
     return {};
   }
+  // A later key may stand in a mapping, or after a line end, that this one brought. It is set anew, and brings its own.
+  std::vector<KeyRecord*> lifted;
+  for (auto& other : std::views::reverse(format == KeyFormat::Toml ? later.first(0) : later)) {
+    if (!TRY(difference(other, file, format)).empty()) continue;
+    TRY(file.keys.restore(other.key, other.undo));
+    lifted.push_back(&other);
+  }
   TRY(file.keys.restore(record.key, record.undo));
+  for (KeyRecord* other : std::views::reverse(lifted)) other->undo = TRY(file.keys.set(other->key, other->value));
   if (file.keys.text() != file.state.content) sketch.put(path, file.with(file.keys), {record.owners, record.effects});
   return {};
 }
@@ -82,7 +92,7 @@ Status withdraw_from(Sketch& sketch, const std::string& path, SharedRecord& shar
       record.owners = std::move(staying);
       continue;
     }
-    TRY(restore(sketch, path, record, shared.format));
+    TRY(restore(sketch, path, record, shared.format, std::span(shared.keys).subspan(index + 1)));
     gone = {record.owners, record.effects};
     shared.keys.erase(shared.keys.begin() + static_cast<std::ptrdiff_t>(index));
   }

@@ -1,32 +1,24 @@
 #include "agent/engine/supplies.h"
 
-#include <algorithm>
 #include <map>
 
 #include "agent/engine/deliveries.h"
 #include "agent/engine/image_archive.h"
 
 namespace nodesmith {
-namespace {
 
-template <class Change>
-bool is_new(const Change& change, const std::vector<Change>& earlier) {
-  return change.wanted && std::ranges::find(earlier, change.place, &Change::place) == earlier.end();
-}
-
-}  // namespace
-
-Status gather_supplies(const NodeRoot& root, const Plan& plan, Artifacts& artifacts, const Plan& earlier) {
+Status gather_supplies(const NodeRoot& root, const Plan& plan, Artifacts& artifacts) {
   for (const auto& change : plan.images) {
-    if (is_new(change, earlier.images) && change.wanted->archive)
+    if (change.wanted && change.wanted->archive)
       TRY(images_in(TRY(artifacts.fetch_plain(*change.wanted->archive)), plan.facts.architecture));
   }
   std::map<std::uint64_t, std::uint64_t> by_device;
   for (const auto& change : plan.deliveries) {
-    if (!is_new(change, earlier.deliveries)) continue;
-    const std::uint64_t bytes = TRY(inspect_delivery(*change.wanted, plan.facts.architecture, artifacts));
+    if (!change.wanted) continue;
+    if (!artifacts.sizes.contains(change.place))
+      artifacts.sizes.emplace(change.place, TRY(inspect_delivery(*change.wanted, plan.facts.architecture, artifacts)));
     const auto space = TRY(root.space_at(folder_of(change.place)));
-    const std::uint64_t needed = by_device[space.device] += bytes;
+    const std::uint64_t needed = by_device[space.device] += artifacts.sizes.at(change.place);
     // A script may be about to mount the disk.
     if (space.total == 0 || space.free >= needed || plan.is_provisional()) continue;
     return fail(Reason::LowDiskSpace, change.place,

@@ -6,8 +6,7 @@
 
 namespace nodesmith {
 
-/// Fetches and verifies them, reads each archive through, and sees that there is room. What `earlier`, a plan of the
-/// same change, had too is not looked at again.
-Status gather_supplies(const NodeRoot& root, const Plan& plan, Artifacts& artifacts, const Plan& earlier = {});
+/// Fetches and verifies them, reads each archive through, and sees that there is room.
+Status gather_supplies(const NodeRoot& root, const Plan& plan, Artifacts& artifacts);
 
 }  // namespace nodesmith

@@ -66,8 +66,8 @@ Status Transaction::change(std::size_t first_task) {
     if (plan.is_provisional()) {
       TRY(run_tasks(Phase::Before, std::exchange(first_task, 0)));
       TRY(step("plan again", long_work));
-      const Plan first = std::exchange(plan, TRY(replan_(plan)));
-      TRY(gather_supplies(node_->root, plan, *artifacts_, first));
+      plan = TRY(replan_(plan));
+      TRY(gather_supplies(node_->root, plan, *artifacts_));
     }
     TRY(note_units());
     TRY(stage_files());
@@ -79,6 +79,7 @@ Status Transaction::change(std::size_t first_task) {
     // The health checks may be about what a later script does.
     TRY(probe(plan.has_tasks(Phase::After) ? Ledger() : plan.ledger));
     TRY(probe_units(restarted));
+    TRY(put_files(/*late=*/true));
   }
   if (plan.has_tasks(Phase::After)) {
     TRY(run_tasks(Phase::After, first_task));

@@ -52,6 +52,7 @@ class Transaction final : Progress {
   // transaction_files.cpp
   Status stage_files();
   Status switch_files();
+  Status put_files(bool late);
   /// The new ledger is the last of the files. What the change learns after staging it must get in too.
   Status restage_ledger();
 

@@ -66,6 +66,20 @@ Status Transaction::stage_files() {
   return sync_folders(root, log_);
 }
 
+Status Transaction::put_files(bool late) {
+  const auto& changes = report_->plan.files;
+  for (std::size_t index = 0; index < changes.size(); ++index) {
+    const FileChange& change = changes[index];
+    // An undo takes a file with no successor for one that has been reached.
+    if ((change.late && change.after.exists()) != late) continue;
+    log_step(cat(change.verb(), ' ', change.path), {{"PATH", change.path}});
+    TRY(change.after.exists() ? rename_file(node_->root, log_.new_name(index), change.path)
+                              : remove_file(node_->root, change.path));
+    if (late) TRY(sync_folder(node_->root, folder_of(change.path)));
+  }
+  return {};
+}
+
 Status Transaction::switch_files() {
   const auto& changes = report_->plan.files;
   step_ = "write the files";
@@ -73,12 +87,7 @@ Status Transaction::switch_files() {
   log_.attempt = with_extent(log_.attempt, report_->plan);
   log_.switched = true;
   TRY(record());
-  for (std::size_t index = 0; index < changes.size(); ++index) {
-    const FileChange& change = changes[index];
-    log_step(cat(change.verb(), ' ', change.path), {{"PATH", change.path}});
-    TRY(change.after.exists() ? rename_file(node_->root, log_.new_name(index), change.path)
-                              : remove_file(node_->root, change.path));
-  }
+  TRY(put_files(/*late=*/false));
   for (std::size_t index = 0; index < log_.swaps.size(); ++index) {
     const DeliveryChange& change = report_->plan.deliveries[index];
     log_step(change.wanted ? "switch in " + change.place : change.action, {{"PATH", change.place}});

@@ -55,6 +55,7 @@ Status Transaction::run_task(std::size_t index) {
   const JobResult result = TRY(jobs.run(task.job, id));
   output_ = result.last_lines;
   if (result.failure.empty()) return verify(task);
+  if (result.failure == stopped_job) return fail(Reason::Interrupted, task.place, "it " + result.failure);
   if (packages) return fail(Reason::PackageFailed, task.place, cat(task.job.args.front(), ' ', result.failure));
   if (task.kind == Task::Kind::Script) return fail(Reason::ScriptFailed, task.place, "the script " + result.failure);
   return fail(Reason::ScriptFailed, task.place, "its undo " + result.failure, "--force goes on without it");
@@ -71,7 +72,7 @@ Status Transaction::verify(const Task& task) {
   if (task.check.empty()) return {};
   const Finished checked = run_script_check(*node_, task.check, task.job.environment);
   if (checked.succeeded()) return {};
-  if (!checked.output.empty()) output_ = output_excerpt(checked.output);
+  if (!checked.output.empty()) output_ = output_excerpt(mask_values(checked.output, task.job.environment));
   return fail(Reason::ScriptFailed, task.place, "the script has succeeded, but its check " + checked.failure);
 }
 

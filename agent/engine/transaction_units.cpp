@@ -39,7 +39,8 @@ Status Transaction::note_units() {
   Strings names = {plan.facts.containerd_unit};
   for (const auto& name : plan.effects.restart) add_once(names, name);
   for (const auto& name : units_to_stop(plan)) add_once(names, name);
-  add_once(names, plan.facts.kubelet_unit);
+  std::erase(names, plan.facts.kubelet_unit);
+  names.push_back(plan.facts.kubelet_unit);
   const auto known = std::exchange(log_.units, {});
   for (const auto& name : names) {
     UndoLog::Unit unit{.name = name, .restart = is_among(name, plan.effects.restart)};

@@ -88,10 +88,9 @@ Result<JobResult> Jobs::run(const Job& job, const std::string& id) const {
   TRY(make_folders(*root_, places::run_folder, 0700));
   // The job is in a file, because anyone may ask systemd for a unit's command and environment.
   TRY(replace_file(*root_, places::job_order, FileState::file(print_record(order, format_version), 0600)));
-  const Finished started =
-      run_command({{"systemd-run", "--quiet", "--unit=" + order.unit, "--description=nodesmith: " + job.name,
-                    "--property=SyslogIdentifier=nodesmith-script", places::guard, "job", "--host"}},
-                  Place::Node);
+  const Finished started = run_command({{"systemd-run", "--quiet", "--unit=" + order.unit,
+                                         "--description=nodesmith: " + job.name, places::guard, "job", "--host"}},
+                                       Place::Node);
   if (!started.succeeded()) return fail(Reason::SystemdError, order.unit, "systemd-run " + started.explanation());
   return follow(order);
 }
@@ -111,7 +110,7 @@ Result<JobResult> Jobs::follow(const JobOrder& order) const {
       kept += line + '\n';
     }
     kept = join(last_lines(kept, 20), "\n") + '\n';
-    if (!failure && gone) failure = "was stopped by someone else";
+    if (!failure && gone) failure = stopped_job;
     if (!failure && now() > deadline) {
       std::ignore = systemd_->run(Systemd::Job::Stop, order.unit, 1s);
       failure = cat("timed out after ", duration_text(order.job.timeout), ", and does not end");

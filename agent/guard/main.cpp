@@ -32,7 +32,7 @@ class Guard {
   int run(const std::string& change) const {
     const Status status = guard(change);
     if (!status) report({status.error()});
-    if (!status && live_ && change.empty()) keep_trying();
+    if (live_ && change.empty()) keep_trying();
     return status ? 0 : about(status.error().reason).exit_code;
   }
 
@@ -108,7 +108,7 @@ class Guard {
     const Systemctl systemctl;
     const auto tell = [&](const std::string& step) { say(LOG_INFO, step); };
     const auto undone = TRY(recover({&root_, live_ ? &systemctl : nullptr, booting, tell, booting ? 0s : 10s}));
-    if (!undone || !undone->attempt.fault) return {};
+    if (!undone || !undone->attempt.fault || TRY(is_unfinished())) return {};
     const JournalFields fields = fields_of(undone->attempt);
     report(*undone->attempt.fault, fields);
     for (const auto& left : left_by(root_, *undone)) say(LOG_WARNING, left.text(), fields);

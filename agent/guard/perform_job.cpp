@@ -16,14 +16,7 @@ namespace {
 /// Passes a job's output on in whole lines and without secrets: to the journal, and to a file for the agent.
 class Output {
  public:
-  Output(Fd file, const Job& job) : file_(std::move(file)) {
-    constexpr std::size_t shortest_secret = 4;
-    for (const auto& [name, value] : job.environment) {
-      for (const auto& part : is_secret_name(name) ? split(value, '\n') : Strings()) {
-        if (trim(part).size() >= shortest_secret) secrets_.emplace_back(trim(part));
-      }
-    }
-  }
+  Output(Fd file, const Job& job) : file_(std::move(file)), environment_(&job.environment) {}
 
   void add(std::string_view bytes) {
     constexpr std::size_t longest_line = 16U << 10U;
@@ -45,12 +38,12 @@ class Output {
   std::string cleaned(std::string line) {
     const bool hidden = in_private_key_ && !contains(line, "-----END ");
     if (contains(line, "PRIVATE KEY-----")) in_private_key_ = !contains(line, "-----END ");
-    for (const auto& secret : secrets_) line = replace_all(line, secret, secret_mask);
+    line = mask_values(std::move(line), *environment_);
     return cat(hidden ? cat(secret_mask) : printable(mask_secrets(replace_all(line, "\t", " "))), '\n');
   }
 
   Fd file_;
-  Strings secrets_;
+  const std::map<std::string, std::string>* environment_;
   std::string line_;
   bool in_private_key_ = false;
 };
@@ -85,9 +78,11 @@ Result<std::string> run(const NodeRoot& root, const Job& job, Output& output) {
     TRY(create_spare(root, path, path, FileState::file(content, 0700)));
   }
 
+  // needrestart would otherwise restart containerd, or this very unit, behind the change's back.
   Command command{.arguments = job.interpreter,
                   .timeout = time_until(deadline),
-                  .environment = {"HOME=/root", "USER=root", "LOGNAME=root", "DEBIAN_FRONTEND=noninteractive"},
+                  .environment = {"HOME=/root", "USER=root", "LOGNAME=root", "DEBIAN_FRONTEND=noninteractive",
+                                  "NEEDRESTART_MODE=l"},
                   .working_folder = TRY(root.outside(path_under(places::job_folder, job.working_folder))),
                   .chatty = true,
                   .on_output = [&](std::string_view bytes) { output.add(bytes); }};

@@ -13,6 +13,10 @@ Result<bool> exists(const NodeFiles& node, const std::string& path) {
   return TRY(node.entry(path, NodeFiles::Bytes::Skip)).exists();
 }
 
+Failure not_mounted(const std::string& path) {
+  return fail(Reason::IoError, path, "neither it nor its old version is there, so its disk may not be mounted");
+}
+
 std::string overruled_name(const UndoLog& log, const std::string& path) {
   return path_under(folder_of(path), cat('.', name_of(path), ".overruled-", log.attempt.id));
 }
@@ -34,7 +38,7 @@ Status restore_file(const NodeRoot& root, const UndoLog& log, std::size_t index,
   const bool reached = log.switched && !TRY(exists(root, log.new_name(index)));
   const bool has_old = TRY(exists(root, old));
   if (reached && file.existed && !has_old && mounts_pending && !TRY(exists(root, file.path))) {
-    return fail(Reason::IoError, file.path, "neither it nor its old version is there, so its disk may not be mounted");
+    return not_mounted(file.path);
   }
   if (reached && has_old == file.existed) {
     std::ignore = set_aside_if_foreign(root, log, index);
@@ -45,9 +49,10 @@ Status restore_file(const NodeRoot& root, const UndoLog& log, std::size_t index,
   return remove_file(root, log.new_name(index));
 }
 
-Status restore_swap(const NodeRoot& root, const UndoLog& log, const UndoLog::Swap& swap) {
+Status restore_swap(const NodeRoot& root, const UndoLog& log, const UndoLog::Swap& swap, bool mounts_pending) {
   const auto& [path, incoming, outgoing] = swap;
   const bool went_out = !outgoing.empty() && TRY(exists(root, outgoing));
+  if (mounts_pending && !outgoing.empty() && !went_out && !TRY(exists(root, path))) return not_mounted(path);
   if (log.switched && (went_out || outgoing.empty()) && TRY(exists(root, path))) {
     const bool came_in = !incoming.empty() && !TRY(exists(root, incoming));
     // Otherwise someone has put a folder of their own there. A file can simply be renamed over.
@@ -72,7 +77,7 @@ Status restore_files(const NodeRoot& root, const UndoLog& log, bool mounts_pendi
     if (Status one = restore_file(root, log, index, mounts_pending); all) all = std::move(one);
   }
   for (const auto& swap : log.swaps) {
-    if (Status one = restore_swap(root, log, swap); all) all = std::move(one);
+    if (Status one = restore_swap(root, log, swap, mounts_pending); all) all = std::move(one);
   }
   TRY(sync_folders(root, log));
   TRY(std::move(all));

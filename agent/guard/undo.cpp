@@ -1,5 +1,6 @@
 #include "agent/guard/undo.h"
 
+#include <algorithm>
 #include <ranges>
 
 #include "agent/guard/deadline.h"
@@ -159,6 +160,8 @@ Status undo(const UndoContext& context, UndoLog& log, const Fault& fault) {
     std::ignore = write_undo_log(root, log);
   }
   take_back(context, log, Deed::Image);
+  const auto is_owed = [](const UndoLog::Deed& deed) { return deed.undo.has_value(); };
+  if (context.booting && context.systemd != nullptr && std::ranges::any_of(log.deeds, is_owed)) return {};
   TRY(rename_file(root, places::undo_log, places::undone_log));
   return sync_folder(root, places::state_folder);
 }

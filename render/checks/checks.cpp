@@ -1,6 +1,7 @@
 #include "render/checks/checks.h"
 
 #include <algorithm>
+#include <span>
 
 namespace nodesmith {
 namespace {
@@ -55,9 +56,25 @@ Result<Problems> check_cgroup_drivers(const Facts& facts) {
                    cat("make it agree with SystemdCgroup in ", containerd.path)}};
 }
 
+/// The first line for a name wins, whether it is in a block of ours or not.
+Result<Problems> check_hosts(const Facts& facts) {
+  std::map<std::pair<std::string, bool>, std::string> first;
+  Problems problems;
+  for (const auto& line : split(TRY(facts.files->read("/etc/hosts")).value_or(""), '\n')) {
+    const Strings words = split(single_spaced(line.substr(0, line.find('#'))), ' ');
+    for (const auto& name : std::span(words).subspan(1)) {
+      const std::string& address = first.try_emplace({name, contains(words.front(), ":")}, words.front()).first->second;
+      if (address == words.front()) continue;
+      problems.push_back({Reason::NotRead, "/etc/hosts",
+                          cat(name, " has the address ", address, " on a line before that of ", words.front())});
+    }
+  }
+  return problems;
+}
+
 Problems faults_of(const Facts& facts) {
   Problems all;
-  for (const auto check : {check_containerd, check_kubelet, check_cgroup_drivers, check_programs}) {
+  for (const auto check : {check_containerd, check_kubelet, check_cgroup_drivers, check_programs, check_hosts}) {
     const auto found = check(facts);
     add_problems(all, found ? *found : Problems{found.error()});
   }

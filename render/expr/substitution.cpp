@@ -4,11 +4,12 @@ namespace nodesmith {
 namespace {
 
 std::string escaped(std::string text, Destination destination) {
-  if (destination == Destination::UnitValue || destination == Destination::ExecLine)
-    text = replace_all(text, "%", "%%");
-  if (destination != Destination::ExecLine) return text;
-  text = replace_all(replace_all(text, "$", "$$"), "\\", "\\\\");
-  Strings words = split(replace_all(replace_all(text, "\"", "\\\""), "'", "\\'"), ' ');
+  if (destination == Destination::File || destination == Destination::Line) return text;
+  text = replace_all(text, "%", "%%");
+  if (destination == Destination::UnitValue) return text;
+  text = replace_all(replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""), "'", "\\'");
+  if (destination == Destination::UnitWords) return text;
+  Strings words = split(replace_all(text, "$", "$$"), ' ');
   for (auto& word : words) {
     if (word == ";") word = "\\;";  // Alone, it would start a second command.
   }

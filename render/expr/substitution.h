@@ -18,7 +18,8 @@ enum class Destination : std::uint8_t {
   File,       ///< Anything, as it is.
   Line,       ///< One line, as it is.
   UnitValue,  ///< One line, in which systemd must not see a specifier.
-  ExecLine,   ///< Nor a variable, a quote or an escape.
+  UnitWords,  ///< Nor a quote or an escape.
+  ExecLine,   ///< Nor a variable.
 };
 
 enum class OnFailure : std::uint8_t { Keep, Fail };

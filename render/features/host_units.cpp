@@ -32,14 +32,37 @@ void require_unit(const Workbench& bench, const Unit& unit, const std::string& p
                                    cat(unit.name, unit.masked ? " is masked" : " is not a unit on the node")});
 }
 
-Status declare_unit(const UnitSpec& spec, const Workbench& bench) {
+/// The unit itself; or, for a template, those of `all` that are its instances.
+Strings units_run_from(const std::string& name, const std::vector<UnitSpec>& all) {
+  const auto at = name.find("@.");
+  if (at == std::string::npos) return {name};
+  Strings instances;
+  for (const auto& other : all) {
+    if (other.name != name && other.name.starts_with(name.substr(0, at + 1)) &&
+        other.name.ends_with(name.substr(at + 1)))
+      instances.push_back(other.name);
+  }
+  return instances;
+}
+
+/// As systemctl does, also for the units under `Also=`.
+Status declare_links(const Workbench& bench, const Unit& unit, bool enabled) {
+  TRY(declare_unit_links(bench, unit.name, settings_of(unit), enabled));
+  for (const auto& name : split_unit_words(join(unit.values("Also"), " "))) {
+    if (is_word(name, ":-_.@\\"))
+      TRY(declare_unit_links(bench, name, settings_of(TRY(load_unit(bench.node, name))), enabled));
+  }
+  return {};
+}
+
+Status declare_unit(const UnitSpec& spec, const std::vector<UnitSpec>& all, const Workbench& bench) {
   const std::optional<bool> enabled = spec.enabled || !has_install_section(spec.content) ? spec.enabled : true;
   if (TRY(load_unit(bench.node, spec.name)).masked && (enabled == true || !spec.content.empty()))
     return fail(Reason::UnitMasked, spec.name, "the unit is masked", cat("run systemctl unmask ", spec.name));
 
   const std::size_t first_file = bench.resources.files.size();
   const bool is_template = contains(spec.name, "@.");
-  const Effects effects{.reload = true, .refresh = is_template ? Strings() : Strings{spec.name}};
+  const Effects effects{.reload = true, .refresh = units_run_from(spec.name, all)};
   const std::string path = path_under(unit_folder, spec.name);
   if (!spec.content.empty()) TRY(bench.declare({path, spec.content, effects}, true));
   for (const auto& [name, text] : spec.drop_ins) TRY(bench.declare({cat(path, ".d/", name), text, effects}, true));
@@ -47,7 +70,7 @@ Status declare_unit(const UnitSpec& spec, const Workbench& bench) {
 
   const Unit unit = TRY(load_unit(bench.node, spec.name));
   if (*enabled) require_unit(bench, unit, spec.place);
-  TRY(declare_unit_links(bench, spec.name, settings_of(unit), *enabled));
+  TRY(declare_links(bench, unit, *enabled));
   if (!*enabled || stays_active(unit)) {
     bench.resources.settings.push_back({Setting::Kind::Unit, spec.name, *enabled ? Setting::on : Setting::off});
     return {};
@@ -62,7 +85,7 @@ Status units_feature(const Spec& spec, const Workbench& bench) {
   // A template comes before its instances, which have its file.
   auto units = spec.host.units;
   std::ranges::stable_partition(units, [](const UnitSpec& unit) { return contains(unit.name, "@."); });
-  for (const auto& unit : units) TRY(declare_unit(unit, bench));
+  for (const auto& unit : units) TRY(declare_unit(unit, units, bench));
 
   const auto require_restarted = [&](const auto& things) -> Status {
     for (const auto& thing : things) {

@@ -4,6 +4,7 @@ namespace nodesmith {
 
 void Effects::add(const Effects& more) {
   reload = reload || more.reload;
+  late = late || more.late;
   for (const auto& unit : more.restart) add_once(restart, unit);
   for (const auto& unit : more.refresh) add_once(refresh, unit);
 }

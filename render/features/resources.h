@@ -19,6 +19,8 @@ struct Effects {
   bool reload = false;  ///< systemd reads its units again.
   Strings restart;
   Strings refresh;  ///< Restarted too, unless they are stopped.
+  /// The kernel reads the file at boot, before the guard could undo it. So it is written once the node has survived.
+  bool late = false;
 
   void add(const Effects& more);
   bool operator==(const Effects&) const = default;

@@ -1,6 +1,4 @@
 // A profile's kernel modules, sysctls, host names, packages, images and scripts.
-#include <algorithm>
-
 #include "render/features/features.h"
 
 namespace nodesmith {
@@ -13,7 +11,8 @@ Status declare_modules(const Spec& spec, const Workbench& bench) {
   for (const auto& name : spec.host.kernel_modules)
     bench.resources.settings.push_back({Setting::Kind::Module, replace_all(name, "-", "_"), Setting::on});
   return bench.declare({cat("/etc/modules-load.d/nodesmith-", name_of(spec.owner), ".conf"),
-                        cat(notice, join(spec.host.kernel_modules, "\n"), '\n')});
+                        cat(notice, join(spec.host.kernel_modules, "\n"), '\n'),
+                        {.late = true}});
 }
 
 /// sysctl.d takes dots or slashes, and the first one decides which separates. The other stands for a dot in a name.
@@ -34,23 +33,14 @@ Status declare_sysctls(const Spec& spec, const Workbench& bench) {
     bench.resources.settings.push_back(setting);
   }
   // It must sort after 99-sysctl.conf, which is /etc/sysctl.conf.
-  return bench.declare({cat("/etc/sysctl.d/zz-nodesmith-", name_of(spec.owner), ".conf"), text});
+  return bench.declare({cat("/etc/sysctl.d/zz-nodesmith-", name_of(spec.owner), ".conf"), text, {.late = true}});
 }
 
 Status declare_hosts(const Spec& spec, const Workbench& bench) {
   if (spec.host.hosts_entries.empty()) return {};
   std::string lines;
   for (const auto& entry : spec.host.hosts_entries) lines += cat(entry.ip, ' ', join(entry.hostnames, " "), '\n');
-  const std::string path = TRY(bench.node.follow("/etc/hosts"));
-  for (const auto& line : split(TRY(bench.node.read(path)).value_or(""), '\n')) {
-    const Strings words = split(single_spaced(line.substr(0, line.find('#'))), ' ');
-    for (const auto& [ip, hostnames] : spec.host.hosts_entries) {
-      const auto name = std::ranges::find_first_of(hostnames, words);
-      if (name == hostnames.end() || words.front() == ip || contains(words.front(), ":") != contains(ip, ":")) continue;
-      bench.warn(Reason::NotRead, path, cat("another line gives ", *name, " the address ", words.front()));
-    }
-  }
-  bench.resources.keys.push_back({.path = path,
+  bench.resources.keys.push_back({.path = TRY(bench.node.follow("/etc/hosts")),
                                   .key = {spec.owner},
                                   .value = lines,
                                   .seed = "127.0.0.1 localhost\n::1 localhost\n",

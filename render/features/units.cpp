@@ -41,11 +41,12 @@ UnitSettings with_defaults(const UnitSettings& given, const UnitSettings& defaul
 
 Status declare_unit_links(const Workbench& bench, const std::string& unit, const UnitSettings& settings, bool enabled) {
   const auto loaded = TRY(load_unit(bench.node, unit));
+  const std::string instance = split(unit.substr(0, unit.rfind('.')), '@').back();
   const std::map<std::string, std::string> suffixes = {
       {"WantedBy", ".wants/" + unit}, {"RequiredBy", ".requires/" + unit}, {"Alias", ""}};
   for (const auto& setting : settings) {
     if (setting.section != "Install" || !suffixes.contains(setting.key) || !loaded.file) continue;
-    for (const auto& name : split_unit_words(setting.value)) {
+    for (const auto& name : split_unit_words(replace_all(setting.value, "%i", instance))) {
       if (!is_word(name, ":-_.@\\") || name.starts_with('.'))
         return fail(Reason::NodeFileInvalid, unit,
                     cat("its ", setting.key, " has \"", name, "\", which is no unit's name"));

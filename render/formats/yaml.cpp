@@ -5,6 +5,7 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <bit>
 #include <iomanip>
 #include <map>
 #include <set>
@@ -23,9 +24,24 @@ struct Rejected {
   std::string message;
 };
 
+/// yaml-cpp gives the escapes "\N" and "\_" as one byte each, as in Latin-1.
+std::string with_escapes_in_utf8(std::string_view text) {
+  std::string mended;
+  int awaited = 0;
+  for (const char c : text) {
+    const int ones = std::countl_one(static_cast<unsigned char>(c));
+    if (ones == 1 && awaited == 0) mended += '\xC2';
+    awaited = std::max(ones == 1 ? awaited - 1 : ones - 1, 0);
+    mended += c;
+  }
+  return mended;
+}
+
 /// Builds trees from yaml-cpp's events, because its own nodes accept duplicate keys and aliases without bound.
 class TreeBuilder final : public YAML::EventHandler {
  public:
+  bool source_is_utf8 = false;
+
   std::vector<Yaml> take() { return std::move(documents_); }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
@@ -37,10 +53,12 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add({.line = mark.line + 1}, anchor); }
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                const std::string& text) override {
+                const std::string& given) override {
+    std::string text = source_is_utf8 && !is_utf8(given) ? with_escapes_in_utf8(given) : given;
     if (!is_utf8(text)) throw Rejected{Reason::InvalidSyntax, mark.line + 1, "the text is not UTF-8"};
-    add({.kind = Yaml::Kind::Scalar, .quoted = tag != "?", .line = mark.line + 1, .text = text}, anchor);
+    add({.kind = Yaml::Kind::Scalar, .quoted = tag != "?", .line = mark.line + 1, .text = std::move(text)}, anchor);
   }
+
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) throw Rejected{Reason::InvalidSyntax, mark.line + 1, "an alias contains itself"};
@@ -184,6 +202,7 @@ Result<std::vector<Yaml>> parse_yaml(std::string_view text, std::string_view nam
     std::istringstream stream{json ? with_whole_characters(cat(text)) : cat(text)};
     YAML::Parser parser(stream);
     TreeBuilder builder;
+    builder.source_is_utf8 = is_utf8(text);
     while (parser.HandleNextDocument(builder)) {
     }
     return builder.take();

@@ -126,8 +126,9 @@ Codec<FileSpec> file_codec() {
           field("restart", &FileSpec::restart, list_of(unit_codec()), "Units to restart when its content changes."),
       },
       [](const Cursor& cursor, FileSpec& file) -> Status {
-        if (file.content.empty() || file.artifacts.empty()) return {};
-        return cursor.invalid(R"(give "content" or "artifacts", not both)");
+        // An empty text counts here, but none at all would empty a file of which only the mode was meant.
+        return require_one_of(cursor, {{"content", !cursor.value->any_case("content").is_null()},
+                                       {"artifacts", !file.artifacts.empty()}});
       });
 }
 

@@ -45,19 +45,25 @@ std::string drop_in_name(const std::string& name) {
                                  : cat("systemd reads a drop-in only if its name ends in .conf");
 }
 
+Destination destination_of(std::string_view unit_line) {
+  if (unit_line.starts_with("Exec")) return Destination::ExecLine;
+  return trim(unit_line.substr(0, unit_line.find('='))) == "Environment" ? Destination::UnitWords
+                                                                         : Destination::UnitValue;
+}
+
 /// Each line is read as the value that it has in a unit, so that what an expression prints stays plain text.
 Codec<std::string> unit_text() {
   return {{"string"}, [](const Cursor& cursor) -> Result<std::string> {
             Strings lines = split(replace_all(TRY(verbatim().read(cursor)), "\r\n", "\n"), '\n');
-            bool in_command = false;
+            Destination destination{};
             bool continued = false;
             for (auto& line : lines) {
               const std::string_view start = trim(line);
               if (start.starts_with('#') || start.starts_with(';')) continue;
-              if (!continued) in_command = start.starts_with("Exec");
+              if (!continued) destination = destination_of(start);
               continued = line.ends_with('\\');
               if (!contains(line, "$")) continue;
-              const auto destination = in_command ? Destination::ExecLine : Destination::UnitValue;
+
               auto done = TRY(cursor.substitution->apply(replace_all(line, "\t", " "), destination, cursor.place()));
               if (!continued && done.text.ends_with('\\'))
                 return cursor.substitution->unusable(done.commands, cursor.place(), "a line ends in a backslash");
