@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -33,6 +34,10 @@ class Watcher {
   [[nodiscard]] bool complete() const { return complete_; }
 
   Wake wait(Moment until);
+  /// For a caller that waits for more: when one of them can be read, `wait` has news.
+  [[nodiscard]] std::vector<int> descriptors() const {
+    return events_ ? std::vector{signals_.get(), events_.get()} : std::vector{signals_.get()};
+  }
 
  private:
   explicit Watcher(Fd signals) : signals_(std::move(signals)) {}

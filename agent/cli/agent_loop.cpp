@@ -11,6 +11,7 @@
 #include "agent/engine/change.h"
 #include "agent/engine/restraint.h"
 #include "agent/guard/places.h"
+#include "agent/pool/member.h"
 #include "hostexec/log.h"
 #include "hostexec/watcher.h"
 
@@ -33,11 +34,11 @@ bool are_applied(const std::vector<Owner>& owners, const Ledger& ledger) {
 
 class Agent {
  public:
-  Agent(const Node& node, const Arguments& arguments, Watcher watcher)
-      : node_(&node), arguments_(&arguments), watcher_(std::move(watcher)) {}
+  Agent(const Node& node, const Arguments& arguments, Watcher watcher, std::optional<Member> member)
+      : node_(&node), arguments_(&arguments), watcher_(std::move(watcher)), member_(std::move(member)) {}
 
   void run() {
-    log_step(cat("follow ", join(arguments_->paths, ", ")));
+    log_step(arguments_->revert ? "revert the pool " + arguments_->pool : "follow " + join(arguments_->paths, ", "));
     set_ready(false);
     Moment next;
     do {
@@ -46,11 +47,28 @@ class Agent {
       next = pass();
       if (!watcher_.complete()) next = std::min(next, now() + 1s);
       std::ignore = malloc_trim(0);
-    } while (watcher_.wait(next) != Watcher::Wake::Stop);
+    } while (wait(next) != Watcher::Wake::Stop);
     log_step("stop; the node keeps what it has");
   }
 
  private:
+  Watcher::Wake wait(Moment until) {
+    if (!member_) return watcher_.wait(until);
+    bool moved = false;
+    const Watcher::Wake wake = member_->link().wait(watcher_, until, moved);
+    if (moved) retry_at_ = {};
+    return wake;
+  }
+
+  [[nodiscard]] Result<Input> read_documents() const {
+    if (arguments_->revert) return Input();
+    Input input = TRY(load_input(arguments_->paths));
+    const std::string profile = "nodeprofile/" + arguments_->pool;
+    if (!member_ || (input.owners.size() == 1 && input.owners.front().name == profile)) return input;
+    return fail(Reason::Usage, "--pool",
+                cat("the documents must be ", profile, " with what it references, and nothing else"));
+  }
+
   void watch() {
     watcher_.reset();
     for (const auto& path : arguments_->paths) {
@@ -71,7 +89,7 @@ class Agent {
 
   /// Returns when the next pass is due, if nothing changes.
   Moment pass() {
-    auto input = load_input(arguments_->paths);
+    auto input = read_documents();
     const std::string digest = input ? input_digest(input->owners) : "";
     if (digest != std::exchange(digest_, digest)) {
       end_backoff();
@@ -79,7 +97,7 @@ class Agent {
     }
     if (!input) {
       Report report = Report::refusal(input.error());
-      look_at_node({}, report);
+      look_at_node(nullptr, report);
       tell(report);
       return now() + arguments_->resync;
     }
@@ -90,17 +108,17 @@ class Agent {
     request.timing.lock = 0s;
     const bool applied = are_applied(request.owners, read_ledger(node_->root).value_or(Ledger()));
     // While new documents are being applied, the old ones' readiness no longer holds.
-    if (!applied) set_ready(false);
+    if (!applied && !only_plans(request)) set_ready(false);
     const bool due = now() >= retry_at_;
     Report report = due ? change(request, applied) : Report{.ending = Ending::Refused, .errors = last_errors_};
     if (due) last_warnings_ = report.warnings;
     report.warnings = input->warnings;
     add_problems(report.warnings, last_warnings_);
-    look_at_node(request.owners, report);
+    look_at_node(&request, report);
     tell(report);
 
     if (!due) return retry_at_;
-    if (report.ending == Ending::Applied || report.ending == Ending::Unchanged) end_backoff();
+    if (report.errors.empty()) end_backoff();
     // After a change, the next pass watches the new files.
     if (report.ending == Ending::Applied) return now();
     if (report.errors.empty() || report.errors.front().problem.reason == Reason::RevisionHeld)
@@ -119,7 +137,7 @@ class Agent {
                               "something else keeps applying other revisions of these owners",
                               "see that no node matches two DaemonSets with documents of the same name"});
     }
-    Report report = make_change(*node_, request);
+    Report report = member_ ? member_->change(request) : make_change(*node_, request);
     if (!applied && report.ending == Ending::Applied) ++times_applied_;
     return report;
   }
@@ -130,7 +148,7 @@ class Agent {
   }
 
   /// Readiness and drift come from the ledger, so that they are right whatever became of the change.
-  void look_at_node(const std::vector<Owner>& owners, Report& report) {
+  void look_at_node(const Request* request, Report& report) {
     const auto standing = read_standing(node_->root);
     if (!standing) return set_ready(false);
     for (const auto& drift : standing->drift) {
@@ -140,18 +158,31 @@ class Agent {
     }
     for (const auto& drift : standing->drift) add_problems(report.warnings, {drift.problem});
     for (const auto& [name, record] : standing->ledger.owners) {
-      if (owners.empty() || std::ranges::find(owners, name, &Owner::name) != owners.end()) continue;
+      // A node may be in several pools, each with an agent of its own.
+      if (request == nullptr || member_ ||
+          std::ranges::find(request->owners, name, &Owner::name) != request->owners.end())
+        continue;
       report.warnings.push_back(
           {Reason::LeftInPlace, name, "it is applied to this node, but is not among this agent's documents"});
     }
-    const bool ready = !owners.empty() && are_applied(owners, standing->ledger);
+    const bool ready = request != nullptr && is_settled(*request, standing->ledger);
     if (!ready || !standing->unfinished) set_ready(ready);
+  }
+
+  [[nodiscard]] bool is_settled(const Request& request, const Ledger& ledger) const {
+    if (arguments_->revert) return !ledger.owners.contains("nodeprofile/" + arguments_->pool);
+    // A plan that is refused must not keep the other nodes from making theirs.
+    return only_plans(request) || (are_applied(request.owners, ledger) && !(member_ && member_->is_rebooting()));
   }
 
   /// Says each thing once, however many passes find it.
   void tell(Report report) {
-    const bool acted = report.ending != Ending::Unchanged && report.ending != Ending::Refused;
-    const bool news = !std::exchange(has_told_, true) || acted || report.errors != last_errors_;
+    const bool acted = report.ending >= Ending::Applied;
+    const std::string plan =
+        report.ending == Ending::Planned ? diffs_text(report.plan, false) + steps_text(report.plan) : "";
+    const bool replanned = std::exchange(last_plan_, plan) != plan && !plan.empty();
+    const bool news = !std::exchange(has_told_, true) || acted || replanned || report.errors != last_errors_;
+    if (replanned) log_step(trim(plan));
     last_errors_ = report.errors;
     const Problems told = std::exchange(told_warnings_, report.warnings);
     std::erase_if(report.warnings,
@@ -172,11 +203,13 @@ class Agent {
   const Node* node_;
   const Arguments* arguments_;
   Watcher watcher_;
+  std::optional<Member> member_;
   std::string digest_;
   int times_applied_ = 0;
   Moment retry_at_;
   Duration backoff_ = first_backoff;
   bool has_told_ = false;
+  std::string last_plan_;
   Problems last_warnings_;  ///< Of the last try, which stand while the next one waits.
   Problems told_warnings_;
   std::vector<Fault> last_errors_;
@@ -185,7 +218,12 @@ class Agent {
 }  // namespace
 
 Status run_agent(const Node& node, const Arguments& arguments) {
-  Agent(node, arguments, TRY(Watcher::create())).run();
+  Watcher watcher = TRY(Watcher::create());
+  std::optional<Member> member;
+  if (!arguments.pool.empty())
+    member.emplace(node, TRY(KubeClient::open(arguments.kube)),
+                   Membership{arguments.pool, arguments.node, arguments.revert});
+  Agent(node, arguments, std::move(watcher), std::move(member)).run();
   return {};
 }
 

@@ -98,9 +98,8 @@ class Change {
 
   Result<Report> make(const Lock& lock, const std::function<void(const Plan&)>& on_plan) {
     if (!TRY(take_over())) TRY(make_anew(lock, on_plan));
-    const bool failed = !report_.errors.empty();
-    if (report_.ending != Ending::Unchanged) std::ignore = artifacts_.prune(failed);
-    if (failed) return std::move(report_);
+    if (report_.ending != Ending::Unchanged) std::ignore = artifacts_.prune(report_.ending != Ending::Applied);
+    if (!report_.errors.empty() || report_.ending == Ending::Planned) return std::move(report_);
     if (const Status done = request_->all ? leave_node() : reboot_if_owed(); !done)
       report_.errors.push_back({done.error(), request_->all ? "remove nodesmith's files" : "reboot"});
     return std::move(report_);
@@ -141,7 +140,9 @@ class Change {
       report_.errors.push_back({there.error(), "get the artifacts"});
       return {};
     }
-    return carry_out();
+    const bool waits =
+        report_.ending == Ending::Planned && request_->may_proceed && !request_->may_proceed(report_.plan);
+    return waits ? Status() : carry_out();
   }
 
   Status carry_out() {
@@ -171,12 +172,7 @@ class Change {
   Status reboot_if_owed() {
     const Problems owed = owed_reboots(report_.plan.ledger, node_->boot_id());
     add_problems(report_.warnings, owed);
-    if (owed.empty() || !request_->reboot) return {};
-    log_step("reboot the node");
-    const Finished asked =
-        node_->run({{"systemctl", "--no-block", "start", "--job-mode=replace-irreversibly", "reboot.target"}});
-    return asked.succeeded() ? Status()
-                             : fail(Reason::SystemdError, "reboot.target", "systemctl " + asked.explanation());
+    return owed.empty() || !request_->reboot ? Status() : reboot_node(*node_);
   }
 
   const Node* node_;
@@ -195,7 +191,8 @@ Result<Report> change_node(const Node& node, const Request& request, const std::
   }
   const Lock lock = TRY(lock_node(node, request.timing.lock));
   auto report = Change(node, request, planning).make(lock, on_plan);
-  if (report && report->ending == Ending::Refused && TRY(node.root.list(places::state_folder)).empty()) {
+  if (report && (report->ending == Ending::Refused || report->ending == Ending::Planned) &&
+      TRY(node.root.list(places::state_folder)).empty()) {
     TRY(remove_empty_folder(node.root, places::state_folder));
     for (const auto& folder : std::views::reverse(lock.parents)) TRY(remove_empty_folder(node.root, folder));
   }
@@ -216,7 +213,21 @@ Report preview(const Node& node, const Request& request) {
 
 Report make_change(const Node& node, const Request& request, const std::function<void(const Plan&)>& on_plan) {
   set_log_context({});
+  if (only_plans(request)) {
+    Report report = preview(node, request);
+    if (on_plan) on_plan(report.plan);
+    report.warnings.push_back({Reason::NotRead, "", "a profile has mode: Plan, so nothing is applied"});
+    return report;
+  }
   return finished(change_node(node, request, on_plan));
+}
+
+Status reboot_node(const Node& node) {
+  if (!node.live()) return fail(Reason::NotANode, "", "a folder cannot reboot");
+  log_step("reboot the node");
+  const Finished asked =
+      node.run({{"systemctl", "--no-block", "start", "--job-mode=replace-irreversibly", "reboot.target"}});
+  return asked.succeeded() ? Status() : fail(Reason::SystemdError, "reboot.target", "systemctl " + asked.explanation());
 }
 
 Report recover_node(const Node& node, Duration lock_timeout) {

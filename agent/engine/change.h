@@ -14,6 +14,9 @@ Report preview(const Node& node, const Request& request);
 /// The node ends with the whole change and healthy, or as it was. `on_plan` sees a plan before it is carried out.
 Report make_change(const Node& node, const Request& request, const std::function<void(const Plan&)>& on_plan = {});
 
+/// Asks systemd for an orderly reboot, and does not wait for it.
+Status reboot_node(const Node& node);
+
 /// Only finishes what an interrupted change left, as every change does first.
 Report recover_node(const Node& node, Duration lock_timeout);
 

@@ -41,6 +41,7 @@ struct OwnerRecord : RevisionRecord {
   std::string boot_id;                  ///< In which the expressions ran.
   std::vector<ScriptRecord> scripts;
   Strings packages;
+  bool pooled = false;  ///< A pool's agent has applied it.
   std::vector<HealthCheck> health_checks;
   bool operator==(const OwnerRecord&) const = default;
 };

@@ -33,7 +33,7 @@ void fields(Is<OwnerRecord> auto& r, auto each) {
   each("revision", r.revision); each("documents", r.documents); each("earlier", r.earlier);
   each("rolledBackFrom", r.rolled_back_from); each("applied", r.applied); each("serial", r.serial);
   each("expressions", r.expressions); each("bootId", r.boot_id); each("scripts", r.scripts);
-  each("packages", r.packages); each("healthChecks", r.health_checks);
+  each("packages", r.packages); each("healthChecks", r.health_checks); each("pooled", r.pooled);
 }
 void fields(Is<FileRecord> auto& r, auto each) {
   each("owners", r.owners); each("original", r.original); each("sha256", r.wanted.content);

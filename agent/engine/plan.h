@@ -78,6 +78,7 @@ struct Plan {
   std::map<std::string, Strings> stale_state;  ///< By unit.
   std::vector<HealthCheck> new_checks;         ///< Those that have never passed on this node.
   Strings not_done;                            ///< What a folder cannot take.
+  bool needs_drain = false;
   Problems warnings;
   Problems refusals;  ///< Preflight's.
   Facts facts;

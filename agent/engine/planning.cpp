@@ -22,22 +22,47 @@ void keep_boot_scripts(const Plan& whole, Plan& plan) {
   }
 }
 
+/// The holder that `problem` names, if that is a conflict with a pool which the node has left.
+std::optional<std::string> left_pool_in(const Problem& problem, const Request& request, const Ledger& ledger) {
+  if (problem.reason != Reason::OwnerConflict || request.pools.value_or(Strings()).empty()) return std::nullopt;
+  for (const auto& [name, record] : ledger.owners) {
+    if (record.pooled && !is_among(name_of(name), *request.pools) && is_among(name, split(problem.message, ' ')))
+      return name;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
+/// Where a pool that the node has left holds something that is wanted otherwise, all of that pool goes.
+Result<Plan> Planning::plan_for(const Request& request, const Ledger& ledger, const Plan* first) {
+  Intent intent = TRY(intent_of(request, ledger));
+  for (const auto& [name, revision] : first != nullptr ? first->owners : decltype(first->owners)()) {
+    if (revision.empty()) add_once(intent.withdrawn, name);
+  }
+  while (true) {
+    auto plan = make_plan(*node_, intent, ledger, request.action, expressions_, first);
+    for (const auto& owner : plan ? intent.owners : std::vector<Owner>()) {
+      if (request.pools) plan->ledger.owners.at(owner.name).pooled = true;
+    }
+    const auto yielding = plan || first != nullptr ? std::nullopt : left_pool_in(plan.error(), request, ledger);
+    if (!yielding || is_among(*yielding, intent.withdrawn)) return plan;
+    intent.withdrawn.push_back(*yielding);
+  }
+}
+
 Result<Plan> Planning::plan(const Ledger& ledger) {
-  Plan plan = request_->following
-                  ? TRY(follow(ledger))
-                  : TRY(make_plan(*node_, TRY(intent_of(*request_, ledger)), ledger, request_->action, expressions_));
-  TRY(preflight(*node_, plan, request_->force));
+  Plan plan = request_->following ? TRY(follow(ledger)) : TRY(plan_for(*request_, ledger));
+  TRY(preflight(*node_, plan, *request_));
   return plan;
 }
 
 Result<Plan> Planning::plan_again(const Ledger& ledger, const Plan& first) {
   Request same = *request_;
   std::erase_if(same.owners, [&](const Owner& owner) { return !first.owners.contains(owner.name); });
-  Plan plan = TRY(make_plan(*node_, TRY(intent_of(same, ledger)), ledger, request_->action, expressions_, &first));
+  Plan plan = TRY(plan_for(same, ledger, &first));
   plan.action = first.action;
-  TRY(preflight(*node_, plan, request_->force));
+  TRY(preflight(*node_, plan, *request_));
   if (!plan.refusals.empty()) return Failure(plan.refusals.front());
   return plan;
 }
@@ -66,7 +91,9 @@ Problems Planning::why_not_repair(const Owner& owner, const Plan& plan, const Le
 }
 
 Result<Plan> Planning::follow(const Ledger& ledger) {
-  if (auto hold = hold_on(input_digest(request_->owners), ledger, node_->boot_id())) return Failure(*std::move(hold));
+  const auto hold =
+      request_->may_proceed ? std::nullopt : hold_on(input_digest(request_->owners), ledger, node_->boot_id());
+  if (hold) return Failure(*hold);
   Request rest = *request_;
   Problems notes;
   std::erase_if(rest.owners, [&](const Owner& owner) {
@@ -77,15 +104,14 @@ Result<Plan> Planning::follow(const Ledger& ledger) {
                      "edit the documents, or apply them with nodesmith apply"});
     return true;
   });
-  Plan plan = TRY(make_plan(*node_, TRY(intent_of(rest, ledger)), ledger, Action::Apply, expressions_));
+  Plan plan = TRY(plan_for(rest, ledger));
   const auto left_alone = std::erase_if(rest.owners, [&](const Owner& owner) {
     const Problems reasons = why_not_repair(owner, plan, ledger);
     add_problems(notes, reasons);
     return !reasons.empty();
   });
   if (left_alone > 0) {
-    const Plan whole =
-        std::exchange(plan, TRY(make_plan(*node_, TRY(intent_of(rest, ledger)), ledger, Action::Apply, expressions_)));
+    const Plan whole = std::exchange(plan, TRY(plan_for(rest, ledger)));
     keep_boot_scripts(whole, plan);
   }
   if (plan.changing.empty()) plan.action = Action::Repair;

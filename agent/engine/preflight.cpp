@@ -123,8 +123,11 @@ bool is_one_of(Reason reason, std::initializer_list<Reason> reasons) {
 }
 
 /// Why a refusal does not hold; empty if it does.
-std::string_view excuse(Reason reason, const Plan& plan, bool force) {
-  if (force) return "passed with --force";
+std::string_view excuse(Reason reason, const Plan& plan, const Request& request) {
+  if (request.force) return "passed with --force";
+  if (reason == Reason::DrainRequired && request.drain == Request::Drain::Done) return "the node is drained";
+  if (reason == Reason::DrainRequired && request.drain == Request::Drain::ToBeAsked && !plan.prepared)
+    return "the controller drains the node first";
   if (plan.action == Action::Remove && !is_one_of(reason, {Reason::DrainRequired, Reason::NodeNameChange,
                                                            Reason::LowDiskSpace, Reason::ChangedMeanwhile})) {
     return "so it was before nodesmith";
@@ -144,11 +147,12 @@ void order_restarts(Plan& plan) {
 
 }  // namespace
 
-Status preflight(const Node& node, Plan& plan, bool force) {
+Status preflight(const Node& node, Plan& plan, const Request& request) {
   if (!plan.touches_node()) return {};
   for (auto& problem : TRY(find_problems(node, plan))) {
     const bool refuses = about(problem.reason).exit_code != 0;
-    const std::string_view why_not = refuses ? excuse(problem.reason, plan, force) : "";
+    const std::string_view why_not = refuses ? excuse(problem.reason, plan, request) : "";
+    plan.needs_drain = plan.needs_drain || problem.reason == Reason::DrainRequired;
     if (!why_not.empty()) problem.hint = why_not;
     (refuses && why_not.empty() ? plan.refusals : plan.warnings).push_back(std::move(problem));
   }

@@ -8,6 +8,6 @@ namespace nodesmith {
 
 /// Adds the plan's refusals and warnings, and settles its restarts and their order. With `force`, a refusal is only a
 /// warning. So is one that the plan's scripts may yet cure, since the plan is made again after them.
-Status preflight(const Node& node, Plan& plan, bool force);
+Status preflight(const Node& node, Plan& plan, const Request& request);
 
 }  // namespace nodesmith

@@ -45,6 +45,16 @@ std::string missing_handler(const ContainerdSetup& setup, const CriStatus& statu
 
 }  // namespace
 
+std::optional<Fault> failing_health_check(const Node& node, const Ledger& ledger) {
+  for (const auto& [check, title] : checks_of(ledger)) {
+    const Finished finished = run_check(node, check, check.timeout);
+    if (!finished.succeeded())
+      return Fault{
+          {Reason::HealthCheckFailed, title, cat("it ", finished.failure)}, "", output_excerpt(finished.output)};
+  }
+  return std::nullopt;
+}
+
 Probes::Probes(const Node& node, const Plan& plan, Timing timing, Problems& warnings)
     : node_(&node), facts_(plan.facts), timing_(timing), warnings_(&warnings), kubelet_(node, plan.facts, timing) {
   for (const auto& change : plan.files) {

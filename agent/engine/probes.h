@@ -20,6 +20,9 @@ struct Health {
   std::vector<HealthCheck> failing_checks;
 };
 
+/// Outside a change: the first of the owners' health checks that does not pass within its timeout.
+std::optional<Fault> failing_health_check(const Node& node, const Ledger& ledger);
+
 class Probes {
  public:
   /// Called before each probe with its name and the longest that it may take.

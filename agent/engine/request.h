@@ -1,6 +1,7 @@
 // What is asked of a node, and what came of it.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,8 @@ struct Timing {
 };
 
 struct Request {
+  enum class Drain : std::uint8_t { NotPossible, ToBeAsked, Done };
+
   Action action = Action::Apply;
   std::vector<Owner> owners;  ///< To apply.
   Strings names;              ///< To roll back or remove.
@@ -31,7 +34,17 @@ struct Request {
   std::optional<OnFailure> on_expression_failure;
   std::optional<DriftPolicy> drift;
   Timing timing;
+
+  // In a pool.
+  /// The profiles that match the node, or none if that is not known. Any other pool's yields where it is in the way.
+  std::optional<Strings> pools;
+  Drain drain = Drain::NotPossible;
+  /// Asked under the lock, once the artifacts are there. It takes the place of the agent's own holds.
+  std::function<bool(const Plan&)> may_proceed;
 };
+
+/// Whether a profile among its owners has `mode: Plan`.
+bool only_plans(const Request& request);
 
 struct Report {
   Ending ending = Ending::Unchanged;

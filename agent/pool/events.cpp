@@ -1,0 +1,25 @@
+#include "agent/pool/events.h"
+
+#include "agent/pool/names.h"
+
+namespace nodesmith {
+
+void post_event(KubeClient& client, const Event& event) {
+  const std::string time = utc_text(wall_now());
+  const Json about = {{"apiVersion", event.kind == "Node" ? "v1" : names::api_version},
+                      {"kind", event.kind},
+                      {"name", event.name},
+                      {"uid", event.uid}};
+  // Neither kind has a namespace, and the Events of such go in this one.
+  std::ignore = client.create("/api/v1/namespaces/default/events", {{"metadata", {{"generateName", event.name + "-"}}},
+                                                                    {"involvedObject", about},
+                                                                    {"type", event.warning ? "Warning" : "Normal"},
+                                                                    {"reason", event.reason},
+                                                                    {"message", event.message},
+                                                                    {"source", {{"component", "nodesmith"}}},
+                                                                    {"firstTimestamp", time},
+                                                                    {"lastTimestamp", time},
+                                                                    {"count", 1}});
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,22 @@
+// Kubernetes Events about Nodes and profiles.
+#pragma once
+
+#include <string>
+
+#include "agent/kube/client.h"
+
+namespace nodesmith {
+
+struct Event {
+  std::string kind;  ///< "Node" or "NodeProfile"
+  std::string name;
+  std::string uid;
+  std::string reason;
+  std::string message;
+  bool warning = false;
+};
+
+/// One that does not get through is dropped: the status has it all too.
+void post_event(KubeClient& client, const Event& event);
+
+}  // namespace nodesmith

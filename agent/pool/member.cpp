@@ -1,0 +1,210 @@
+#include "agent/pool/member.h"
+
+#include <algorithm>
+
+#include "agent/engine/probes.h"
+#include "agent/engine/restraint.h"
+#include "agent/engine/scripts.h"
+#include "base/secrets.h"
+#include "hostexec/log.h"
+
+namespace nodesmith {
+namespace {
+
+using Said = NodeReport::State;
+
+/// A Node's annotations have little room, and all who can read Nodes see them.
+std::string fit_for_report(const std::string& text) {
+  constexpr std::size_t longest = 600;
+  std::string cut = mask_secrets(text).substr(0, longest);
+  while (!is_utf8(cut)) cut.pop_back();
+  return printable(cut) + (text.size() > longest ? "..." : "");
+}
+
+std::string outline_of(const Plan& plan) {
+  Strings parts;
+  for (const auto& change : plan.files) parts.push_back(cat(change.verb(), ' ', change.path));
+  for (const auto& step : plan.steps()) parts.push_back(step.action);
+  for (const auto& unit : plan.effects.restart) parts.push_back("restart " + unit);
+  if (plan.needs_drain) parts.insert(parts.begin(), "drain");
+  return parts.empty() ? "nothing to do" : fit_for_report(join(parts, ", "));
+}
+
+/// What keeps a committed revision in place needs no turn, unless it disturbs something.
+bool needs_turn(const Plan& plan) {
+  if (!plan.touches_node()) return false;
+  const bool runs_task = std::ranges::any_of(plan.tasks, [](const Task& task) { return !task.for_boot; });
+  return !plan.changing.empty() || !plan.effects.restart.empty() || runs_task;
+}
+
+/// With only the attempts that came after the one with this id.
+Ledger since(Ledger ledger, const std::string& id) {
+  const auto last = std::ranges::find(ledger.history, id, &Attempt::id);
+  if (last != ledger.history.end()) ledger.history.erase(ledger.history.begin(), last + 1);
+  return ledger;
+}
+
+const Fault* last_fault(const Ledger& ledger) {
+  return ledger.history.empty() || !ledger.history.back().fault ? nullptr : &*ledger.history.back().fault;
+}
+
+bool owes_reboot(const Ledger& ledger, const std::string& owner, const std::string& boot_id) {
+  return std::ranges::any_of(owed_reboots(ledger, boot_id),
+                             [&](const Problem& owed) { return owed.place.ends_with(' ' + owner); });
+}
+
+}  // namespace
+
+Member::Member(const Node& node, KubeClient client, const Membership& membership)
+    : node_(&node),
+      membership_(membership),
+      owner_("nodeprofile/" + membership.pool),
+      link_(std::move(client), membership) {}
+
+bool Member::is_rebooting() const { return next_.state == Said::Rebooting; }
+
+std::optional<Turn> Member::granted_turn() const {
+  const auto node = link_.node();
+  if (!node || !node->turn || node->turn->state != Turn::State::Granted) return std::nullopt;
+  return node->turn->profile == membership_.pool && node->turn->revision == next_.revision ? node->turn : std::nullopt;
+}
+
+bool Member::take_turn(const Ledger& ledger) {
+  if (!turn_ || turn_->id == next_.turn || (next_.needs_drain && !turn_->drained)) return false;
+  NodeReport taking = next_;
+  taking.state = Said::Changing;
+  taking.turn = turn_->id;
+  taking.after = ledger.history.empty() ? "" : ledger.history.back().id;
+  taking.changed = next_.changed || (next_.applied != next_.revision && !turn_->startup);
+  taking.reason = taking.message = "";
+  if (!link_.take(*turn_, taking)) return false;
+  log_step("take the node's turn");
+  next_ = taking;
+  return in_turn_ = true;
+}
+
+void Member::note_needs(const Plan& plan) {
+  next_.needs_drain = plan.needs_drain;
+  next_.needs_reboot = owes_reboot(plan.ledger, owner_, node_->boot_id());
+}
+
+bool Member::may_proceed(const Plan& plan, const Request& request) {
+  const auto is_held = [&](const Ledger& ledger) {
+    return hold_on(input_digest(request.owners), ledger, node_->boot_id()).has_value();
+  };
+  note_needs(plan);
+  needs_turn_ = needs_turn(plan);
+  if (!needs_turn_) return !plan.touches_node() || !is_held(plan.ledger);
+  // A turn is good for one try, whichever process made it. The next turn is the leave to try again.
+  if (in_turn_) return !is_held(since(plan.ledger, next_.after));
+  return take_turn(plan.ledger);
+}
+
+void Member::note(Said state, const Fault* fault) {
+  next_.state = state;
+  next_.reason = fault == nullptr ? "" : about(fault->problem.reason).name;
+  next_.message = fault == nullptr ? "" : fault->problem.text();
+  if (fault != nullptr && !fault->log.empty()) next_.message += " | " + fault->log.back();
+  next_.message = fit_for_report(next_.message);
+}
+
+/// A reboot is part of its turn, which has failed if the node's checks do not pass afterwards.
+void Member::note_applied(const Report& report, const Ledger& ledger) {
+  next_.needs_drain = false;
+  next_.needs_reboot = owes_reboot(ledger, owner_, node_->boot_id());
+  const bool unproven =
+      last_.state == Said::Rebooting || (last_.state == Said::Failed && last_.applied == last_.revision && !in_turn_);
+  if (unproven && !next_.needs_reboot && node_->live()) {
+    if (const auto fault = failing_health_check(*node_, ledger)) {
+      if (turn_) next_.turn = turn_->id;
+      return note(Said::Failed, &*fault);
+    }
+  }
+  const auto notable = std::ranges::find_if(report.warnings, [](const Problem& warning) {
+    return warning.reason == Reason::Drift || warning.reason == Reason::DriftConflict ||
+           warning.reason == Reason::RebootRequired;
+  });
+  const bool shown = notable != report.warnings.end() &&
+                     (report.ending != Ending::Applied || notable->reason == Reason::RebootRequired);
+  const Fault remark = shown ? Fault{*notable} : Fault();
+  note(Said::Applied, shown ? &remark : nullptr);
+}
+
+void Member::note_outcome(const Report& report, const Ledger& ledger) {
+  const bool has_it = next_.applied == (membership_.reverts ? "" : next_.revision);
+  const Fault* error = report.errors.empty() ? nullptr : &report.errors.front();
+  if (report.ending == Ending::Applied || report.ending == Ending::Unchanged) {
+    if (has_it) return note_applied(report, ledger);
+    const Fault held{{Reason::RevisionHeld, "", "this revision was rolled back on the node"}};
+    return note(Said::Refused, &held);
+  }
+  if (report.ending == Ending::Refused) return note(has_it ? Said::Applied : Said::Refused, error);
+  if (error == nullptr) error = last_fault(ledger);
+  if (!needs_turn_ && !in_turn_) return note(Said::Applied, error);
+  if (in_turn_) return note(Said::Failed, error);
+  if (last_.state == Said::Failed) return;
+  note(Said::Waiting);
+  next_.message = outline_of(report.plan);
+}
+
+Status Member::reboot_if_due(const Ledger& ledger) {
+  if (next_.state != Said::Applied || !next_.needs_reboot || !turn_ || !turn_->reboot) return {};
+  if (!in_turn_ && !take_turn(ledger)) return {};
+  note(Said::Rebooting);
+  link_.send(next_);
+  return reboot_node(*node_);
+}
+
+Report Member::change(Request request) {
+  const std::string revision = membership_.reverts ? empty_revision : request.owners.front().revision;
+  const auto applied_in = [&](const Ledger& ledger) {
+    return ledger.owners.contains(owner_) ? ledger.owners.at(owner_).revision : "";
+  };
+  last_ = link_.report().value_or(NodeReport());
+  if (last_.revision != revision) last_ = {.revision = revision};
+  next_ = last_;
+  next_.applied = applied_in(read_ledger(node_->root).value_or(Ledger()));
+  turn_ = granted_turn();
+  in_turn_ = turn_ && turn_->id == last_.turn && (last_.state == Said::Changing || last_.state == Said::Rebooting);
+  needs_turn_ = false;
+
+  if (membership_.reverts) {
+    request.action = Action::Remove;
+    request.following = false;
+    if (!next_.applied.empty()) request.names = {owner_};
+  }
+  const auto node = link_.node();
+  request.pools = node ? node->profiles : Strings();
+  request.drain = turn_ && turn_->drained ? Request::Drain::Done : Request::Drain::ToBeAsked;
+  request.may_proceed = [&](const Plan& plan) { return may_proceed(plan, request); };
+  Report report =
+      membership_.reverts && request.names.empty() ? recover_node(*node_, {}) : make_change(*node_, request);
+  if (membership_.reverts && request.names.empty() && report.errors.empty()) report.ending = Ending::Unchanged;
+  // Whoever holds the lock may be this turn's own change, or its undo.
+  if (!report.errors.empty() && report.errors.front().problem.reason == Reason::NodeLocked) return report;
+
+  const Ledger ledger = read_ledger(node_->root).value_or(Ledger());
+  next_.applied = applied_in(ledger);
+  next_.broken = report.ending == Ending::UndoFailed ||
+                 (!ledger.history.empty() && ledger.history.back().ending == Ending::UndoFailed);
+  if (only_plans(request) && report.errors.empty()) {
+    note(Said::Planned);
+    next_.message = outline_of(report.plan);
+  } else {
+    note_outcome(report, ledger);
+  }
+  if (const Status rebooting = reboot_if_due(ledger); !rebooting) {
+    report.errors.push_back({rebooting.error(), "reboot"});
+    note(Said::Failed, &report.errors.back());
+  }
+  link_.send(next_);
+
+  const std::string subject = cat(membership_.pool, ", revision ", revision);
+  const bool failed = next_.state == Said::Failed || next_.state == Said::Refused;
+  if (report.ending == Ending::Applied && in_turn_) link_.tell("Applied", subject, false);
+  if (failed && (in_turn_ || next_.reason != last_.reason))
+    link_.tell(next_.reason, cat(subject, ": ", next_.message), true);
+  return report;
+}
+
+}  // namespace nodesmith

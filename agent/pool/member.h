@@ -1,0 +1,42 @@
+// An agent's part in a pool: it asks for a turn, changes the node only in that, and reports what came of it.
+#pragma once
+
+#include <optional>
+
+#include "agent/engine/change.h"
+#include "agent/pool/node_link.h"
+
+namespace nodesmith {
+
+class Member {
+ public:
+  Member(const Node& node, KubeClient client, const Membership& membership);
+
+  /// In place of `make_change`. It ends as Planned while the node waits for a turn.
+  Report change(Request request);
+  [[nodiscard]] bool is_rebooting() const;
+  [[nodiscard]] NodeLink& link() { return link_; }
+
+ private:
+  bool may_proceed(const Plan& plan, const Request& request);
+  [[nodiscard]] std::optional<Turn> granted_turn() const;
+  bool take_turn(const Ledger& ledger);
+  void note_needs(const Plan& plan);
+  void note_outcome(const Report& report, const Ledger& ledger);
+  void note_applied(const Report& report, const Ledger& ledger);
+  void note(NodeReport::State state, const Fault* fault = nullptr);
+  Status reboot_if_due(const Ledger& ledger);
+
+  const Node* node_;
+  Membership membership_;
+  std::string owner_;
+  NodeLink link_;
+  // Of the pass that is running.
+  NodeReport last_;
+  NodeReport next_;
+  std::optional<Turn> turn_;
+  bool in_turn_ = false;
+  bool needs_turn_ = false;
+};
+
+}  // namespace nodesmith

@@ -1,0 +1,113 @@
+#include "agent/pool/node_link.h"
+
+#include "agent/pool/events.h"
+#include "agent/pool/names.h"
+#include "agent/pool/objects.h"
+#include "hostexec/log.h"
+
+namespace nodesmith {
+namespace {
+
+constexpr Duration retry_interval = 5s;
+
+}  // namespace
+
+NodeLink::NodeLink(KubeClient client, Membership membership)
+    : client_(std::move(client)),
+      membership_(std::move(membership)),
+      path_(cat(names::nodes_path, '/', membership_.node)),
+      mirrors_(std::make_unique<Mirrors>(client_)),
+      mirror_(&mirrors_->add(
+          {.path = cat(names::nodes_path, "?fieldSelector=metadata.name%3D", membership_.node), .keep = slim_node})) {
+  // Without an answer the agent still does all that needs no turn.
+  for (const Moment deadline = now() + retry_interval; mirror_->trouble() && now() < deadline;)
+    mirrors_->wait(deadline);
+  orders_ = orders();
+}
+
+std::optional<PoolNode> NodeLink::node() const {
+  if (mirror_->objects().empty()) return std::nullopt;
+  PoolNode node = node_from(mirror_->objects().begin()->second);
+  if (!is_among(membership_.pool, membership_.reverts ? node.reverting : node.profiles)) return std::nullopt;
+  return node;
+}
+
+std::optional<NodeReport> NodeLink::report() const {
+  const auto seen = last_ ? std::nullopt : node();
+  return seen && seen->reports.contains(membership_.pool) ? seen->reports.at(membership_.pool) : last_;
+}
+
+std::string NodeLink::orders() const {
+  const auto seen = node();
+  if (!seen) return "";
+  const bool granted =
+      seen->turn && seen->turn->profile == membership_.pool && seen->turn->state == Turn::State::Granted;
+  return cat(join(seen->profiles, ","), ' ', granted ? seen->turn->id : "");
+}
+
+Status NodeLink::write(const NodeReport& report, const std::string& version) {
+  Json metadata = {{"annotations", {{names::report_prefix + membership_.pool, report_text(report)}}}};
+  if (!version.empty()) metadata["resourceVersion"] = version;
+  mirror_->offer(TRY(client_.patch(path_, {{"metadata", metadata}})));
+  return {};
+}
+
+void NodeLink::flush() {
+  const auto seen = node();
+  std::optional<Problem> trouble = mirror_->trouble();
+  const bool is_news =
+      seen && last_ && (!seen->reports.contains(membership_.pool) || seen->reports.at(membership_.pool) != *last_);
+  if (is_news && now() < next_try_) return;
+  if (const Status written = is_news ? write(*last_, "") : Status(); !written) {
+    trouble = written.error();
+    next_try_ = now() + retry_interval;
+  }
+  if (std::exchange(told_, trouble) != trouble && trouble) log_warning(*trouble);
+}
+
+void NodeLink::send(const NodeReport& report) {
+  // An earlier process's report must be read before it is replaced.
+  if (!last_ && !node()) return;
+  last_ = report;
+  flush();
+}
+
+bool NodeLink::take(const Turn& turn, const NodeReport& report) {
+  constexpr int most_tries = 5;
+  for (int tries = 0; tries < most_tries; ++tries) {
+    const auto seen = node();
+    if (!seen || seen->turn != turn) return false;
+    const Status written = write(report, seen->version);
+    if (written) {
+      last_ = report;
+      return true;
+    }
+    const auto fresh = written.error().reason == Reason::ApiConflict ? client_.get(path_) : Failure(written.error());
+    if (!fresh) break;
+    mirror_->offer(*fresh);
+  }
+  missed_turn_ = true;
+  return false;
+}
+
+void NodeLink::tell(const std::string& reason, const std::string& message, bool warning) {
+  if (!node()) return;
+  const std::string uid = text_at(mirror_->objects().begin()->second, {"metadata", "uid"});
+  post_event(client_, {"Node", membership_.node, uid, reason, message, warning});
+}
+
+Watcher::Wake NodeLink::wait(Watcher& watcher, Moment until, bool& moved) {
+  const bool missed = std::exchange(missed_turn_, false);
+  if (missed) until = std::min(until, now() + retry_interval);
+  while (true) {
+    const std::string present = orders();
+    moved = std::exchange(orders_, present) != present;
+    const Watcher::Wake wake = watcher.wait(now());
+    if (wake != Watcher::Wake::TimeUp) return wake;
+    if (moved || now() >= until) return moved ? Watcher::Wake::Changed : wake;
+    mirrors_->wait(next_try_ > now() ? std::min(until, next_try_) : until, watcher.descriptors());
+    flush();
+  }
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,98 @@
+#include "agent/pool/node_writer.h"
+
+#include "agent/pool/drain.h"
+#include "agent/pool/events.h"
+#include "agent/pool/names.h"
+#include "agent/pool/objects.h"
+#include "agent/pool/profile_status.h"
+#include "hostexec/log.h"
+
+namespace nodesmith {
+namespace {
+
+bool is_overtaken(const Problem& problem) {
+  return problem.reason == Reason::ApiConflict || problem.reason == Reason::ApiNotFound;
+}
+
+}  // namespace
+
+NodeWriter::NodeWriter(KubeClient client, Mirrors& mirrors, std::string own_namespace)
+    : client_(std::move(client)),
+      nodes_(&mirrors.add({.path = names::nodes_path, .keep = slim_node})),
+      own_namespace_(std::move(own_namespace)) {}
+
+Status NodeWriter::settle_doubt() {
+  if (!doubt_) return {};
+  // It is for one version only. So once it has an answer, the first copy has either landed or never will.
+  auto node = client_.patch(doubt_->first, doubt_->second);
+  if (!node && node.error().reason != Reason::ApiServerUnreachable) node = client_.get(doubt_->first);
+  if (!node && node.error().reason != Reason::ApiNotFound) return Failure(node.error());
+  if (node) nodes_->offer(*node);
+  doubt_.reset();
+  return {};
+}
+
+void NodeWriter::drain(Fleet& fleet, WallTime time) {
+  if (now() < next_drain_round_) return;
+  for (auto& node : fleet.nodes) {
+    if (!node.turn || node.turn->state != Turn::State::Draining || !node.cordoned) continue;
+    Turn& turn = *node.turn;
+    const auto found = fleet.pools.find(turn.profile);
+    if (found == fleet.pools.end() || found->second.rollout.paused || found->second.target_for(node) != turn.revision)
+      continue;
+    const Pool& pool = found->second;
+    next_drain_round_ = now() + drain_interval;
+    const auto left = drain_round(client_, node.name, own_namespace_);
+    turn.message = left ? *left : left.error().text();
+    if (turn.message.empty()) {
+      turn.state = Turn::State::Granted;
+    } else if (time - turn.since > pool.rollout.drain_timeout) {
+      turn.state = Turn::State::Failed;
+      turn.retry = pool.retry;
+      turn.reason = about(Reason::DrainFailed).name;
+      turn.message = cat("after ", duration_text(pool.rollout.drain_timeout), ", ", turn.message);
+    }
+  }
+}
+
+void NodeWriter::tell(const PoolNode& before, const PoolNode& after, const std::string& uid) {
+  if (before.starting && !after.starting) log_step(after.name + ": lift the startup taint");
+  if (before.turn && !after.turn) log_step(cat(after.name, ": the turn of ", before.turn->profile, " is over"));
+  if (!after.turn || (before.turn && before.turn->state == after.turn->state)) return;
+  const Turn& turn = *after.turn;
+  const std::string subject = cat(turn.profile, ", revision ", turn.revision);
+  if (turn.state == Turn::State::Granted) return log_step(cat(after.name, ": grant a turn to ", subject));
+  if (turn.state == Turn::State::Draining) {
+    log_step(cat(after.name, ": drain for ", subject));
+    return post_event(client_, {"Node", after.name, uid, "Draining", "For " + subject});
+  }
+  log_warning({reason_named(turn.reason), after.name, turn.message});
+  // The agent tells of its own failures.
+  if (before.turn && before.turn->state == Turn::State::Draining)
+    post_event(client_, {"Node", after.name, uid, turn.reason, cat(subject, ": ", turn.message), true});
+}
+
+Result<bool> NodeWriter::write(const PoolNode& wanted) {
+  const Json& object = nodes_->objects().at(wanted.name);
+  const Json patch = node_patch(object, wanted);
+  if (patch.is_null()) return true;
+  const std::string path = cat(names::nodes_path, '/', wanted.name);
+  const auto written = client_.patch(path, patch);
+  if (!written && written.error().reason == Reason::ApiServerUnreachable) doubt_ = {path, patch};
+  if (!written) return is_overtaken(written.error()) ? Result<bool>(false) : Failure(written.error());
+  tell(node_from(object), wanted, text_at(object, {"metadata", "uid"}));
+  nodes_->offer(*written);
+  return true;
+}
+
+Result<bool> NodeWriter::write_condition(const std::string& node,
+                                         const std::vector<std::pair<std::string, NodeStanding>>& standings,
+                                         WallTime time) {
+  const Json patch = condition_patch(nodes_->objects().at(node), standings, time);
+  if (patch.is_null()) return false;
+  const auto written = client_.patch_strategically(cat(names::nodes_path, '/', node, "/status"), patch);
+  if (written) nodes_->offer(*written);
+  return written || is_overtaken(written.error()) ? Result<bool>(true) : Failure(written.error());
+}
+
+}  // namespace nodesmith

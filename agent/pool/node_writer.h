@@ -1,0 +1,42 @@
+// Writes the controller's decisions to Nodes, and drains those whose turn needs it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "agent/kube/mirror.h"
+#include "agent/pool/summary.h"
+
+namespace nodesmith {
+
+class NodeWriter {
+ public:
+  NodeWriter(KubeClient client, Mirrors& mirrors, std::string own_namespace);
+
+  [[nodiscard]] const Mirror& nodes() const { return *nodes_; }
+
+  /// Finds out what became of a write that got no answer. Nothing may be decided before: it may have granted a turn.
+  Status settle_doubt();
+  /// Moves on the turns that wait for a drain. It writes no Node.
+  void drain(Fleet& fleet, WallTime time);
+  /// False if the Node has changed since it was seen.
+  Result<bool> write(const PoolNode& wanted);
+  /// Whether it had to write.
+  Result<bool> write_condition(const std::string& node,
+                               const std::vector<std::pair<std::string, NodeStanding>>& standings, WallTime time);
+
+ private:
+  void tell(const PoolNode& before, const PoolNode& after, const std::string& uid);
+
+  KubeClient client_;
+  Mirror* nodes_;
+  std::string own_namespace_;
+  std::optional<std::pair<std::string, Json>> doubt_;  ///< A path, and the patch that was sent to it.
+  Moment next_drain_round_;
+};
+
+/// How often a drain goes on.
+constexpr Duration drain_interval = 2s;
+
+}  // namespace nodesmith

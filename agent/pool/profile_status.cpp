@@ -1,0 +1,117 @@
+#include "agent/pool/profile_status.h"
+
+#include <algorithm>
+
+#include "agent/pool/names.h"
+#include "agent/pool/objects.h"
+
+namespace nodesmith {
+namespace {
+
+constexpr std::size_t most_revisions = 10;
+
+const Json& condition_in(const Json& object, std::string_view type) {
+  static const Json none;
+  for (const auto& condition : items_at(object, {"status", "conditions"})) {
+    if (text_at(condition, {"type"}) == type) return condition;
+  }
+  return none;
+}
+
+Json condition_for(const Json& object, const std::string& type, bool holds, std::string_view reason,
+                   const std::string& message, WallTime time) {
+  const Json& last = condition_in(object, type);
+  const std::string status = holds ? "True" : "False";
+  return {{"type", type},
+          {"status", status},
+          {"reason", reason},
+          {"message", message},
+          {"lastTransitionTime",
+           text_at(last, {"status"}) == status ? text_at(last, {"lastTransitionTime"}) : utc_text(time)}};
+}
+
+/// The last revision that was rolled out outlives any number of failed ones, since an undo goes back to it.
+Json::array_t revisions_for(const Json& profile, const Pool& pool, bool rolled_out, WallTime time) {
+  Json::array_t revisions = items_at(profile, {"status", "revisions"});
+  if (pool.revision.empty()) return revisions;
+  const auto named = [](const Json& entry) { return text_at(entry, {"revision"}); };
+  auto own = std::ranges::find(revisions, pool.revision, named);
+  if (own == revisions.end()) {
+    own = revisions.insert(own, Json{{"revision", pool.revision},
+                                     {"created", utc_text(time)},
+                                     {"rolledOut", false},
+                                     {"mode", pool.mode == Mode::Plan ? "Plan" : "Apply"}});
+  }
+  if (rolled_out) (*own)["rolledOut"] = true;
+  // A pinned one keeps its place, so that the next undo goes further back.
+  if (pool.rollout.revision.empty()) std::rotate(own, own + 1, revisions.end());
+  std::string last_good;
+  for (const auto& entry : revisions) {
+    if (flag_at(entry, {"rolledOut"}) && named(entry) != pool.revision) last_good = named(entry);
+  }
+  while (revisions.size() > most_revisions)
+    revisions.erase(std::ranges::find_if(
+        revisions, [&](const Json& entry) { return !is_among(named(entry), {pool.revision, last_good}); }));
+  return revisions;
+}
+
+}  // namespace
+
+Json status_for(const Json& profile, const Pool& pool, const Validity& validity, const PoolSummary& summary,
+                WallTime time) {
+  const Json& last = at(profile, {"status"});
+  const auto& problem = validity.problem;
+  const std::string phase = problem ? "Invalid" : summary.phase;
+  const std::string message = problem ? problem->text() : summary.message;
+  const auto count = [&](std::initializer_list<NodeOutcome> outcomes) {
+    std::size_t sum = 0;
+    for (const NodeOutcome outcome : outcomes) sum += summary.count(outcome);
+    return sum;
+  };
+  using enum NodeOutcome;
+  Json status = stored_status(pool);
+  status["observedGeneration"] = at(profile, {"metadata", "generation"});
+  status["phase"] = phase;
+  status["message"] = message;
+  status["latestRevision"] = validity.latest;
+  status["nodes"] = summary.nodes.size();
+  status["updated"] = summary.done();
+  status["changing"] = count({Draining, Changing, Rebooting});
+  status["waiting"] = count({Waiting, Outdated, Stuck});
+  status["failed"] = count({Failed, Refused});
+  const bool moved = std::ranges::any_of(Strings{"revision", "updated", "nodes"},
+                                         [&](const std::string& name) { return at(last, {name}) != status[name]; }) ||
+                     (is_among(text_at(last, {"phase"}), {"RolledOut", "Paused", "OutsideWindow", "Soaking"}) &&
+                      at(last, {"phase"}) != phase);
+  status["lastProgressTime"] = moved ? utc_text(time) : text_at(last, {"lastProgressTime"});
+  status["revisions"] = revisions_for(profile, pool, summary.phase == "RolledOut" && !summary.nodes.empty(), time);
+  status["conditions"] = {condition_for(profile, "Valid", !problem, problem ? about(problem->reason).name : "Valid",
+                                        problem ? message : "", time),
+                          condition_for(profile, "RolledOut", phase == "RolledOut", phase, message, time)};
+  for (auto& condition : status["conditions"]) condition["observedGeneration"] = status["observedGeneration"];
+  return status;
+}
+
+Json condition_patch(const Json& node, const std::vector<std::pair<std::string, NodeStanding>>& standings,
+                     WallTime time) {
+  const Json& last = condition_in(node, names::condition);
+  Json condition = {{"type", names::condition}, {"$patch", "delete"}};
+  if (standings.empty() && last.is_null()) return {};
+  if (!standings.empty()) {
+    const auto& [pool, worst] =
+        *std::ranges::min_element(standings, {}, [](const auto& one) { return one.second.outcome; });
+    const bool holds = std::ranges::all_of(
+        standings, [](const auto& one) { return one.second.done && one.second.outcome != NodeOutcome::Failed; });
+    // What a whole pool waits for is on its profile, and not written to each of its nodes.
+    const bool plain = worst.why.empty() || worst.outcome == NodeOutcome::Waiting;
+    condition =
+        condition_for(node, names::condition, holds, worst.reason.empty() ? name_of(worst.outcome) : worst.reason,
+                      cat(pool, ": ", plain ? lower(name_of(worst.outcome)) : worst.why), time);
+    const auto same = [&](const char* name) { return at(last, {name}) == condition[name]; };
+    if (same("status") && same("reason") && same("message")) return {};
+    condition["lastHeartbeatTime"] = utc_text(time);
+  }
+  return {{"status", {{"conditions", Json::array({condition})}}}};
+}
+
+}  // namespace nodesmith

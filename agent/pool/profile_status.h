@@ -1,0 +1,28 @@
+// What the controller writes about a pool: its NodeProfile's status, and its Nodes' condition.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/kube/json.h"
+#include "agent/pool/summary.h"
+#include "base/error.h"
+
+namespace nodesmith {
+
+/// What came of compiling a profile.
+struct Validity {
+  std::string latest;  ///< The revision of its documents. Empty if they are invalid.
+  std::optional<Problem> problem;
+};
+
+/// The whole status. Times and the list of revisions carry on from the one that `profile` has.
+Json status_for(const Json& profile, const Pool& pool, const Validity& validity, const PoolSummary& summary,
+                WallTime time);
+
+/// The strategic patch for the status of `node`, given how it stands in each of its pools. A null if it needs none.
+Json condition_patch(const Json& node, const std::vector<std::pair<std::string, NodeStanding>>& standings,
+                     WallTime time);
+
+}  // namespace nodesmith

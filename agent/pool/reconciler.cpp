@@ -1,0 +1,160 @@
+#include "agent/pool/reconciler.h"
+
+#include <algorithm>
+
+#include "agent/pool/events.h"
+#include "agent/pool/names.h"
+#include "agent/pool/objects.h"
+#include "agent/pool/turns.h"
+#include "hostexec/log.h"
+
+namespace nodesmith {
+namespace {
+
+/// So that a large pool's conditions do not hold up its turns.
+constexpr int most_conditions_per_pass = 100;
+
+std::string path_of(const std::string& profile) { return cat(names::profiles_path, '/', profile); }
+
+Result<Labels> selector_of(const Json& profile) { return TRY(read_pacing(TRY(document_from(profile)))).node_selector; }
+
+/// Drains, soaks and windows go by the clock, and all else by events.
+Duration time_to_next_pass(const Fleet& fleet, const std::map<std::string, PoolFigures>& figures) {
+  const bool draining = std::ranges::any_of(
+      fleet.nodes, [](const PoolNode& node) { return node.turn && node.turn->state == Turn::State::Draining; });
+  const bool waiting = std::ranges::any_of(
+      figures, [](const auto& pool) { return is_among(pool.second.summary.phase, {"Soaking", "Progressing"}); });
+  return draining || waiting ? drain_interval : 20s;
+}
+
+}  // namespace
+
+Reconciler::Reconciler(const KubeClient& client, const ControllerOptions& options, std::function<bool()> leads)
+    : client_(client),
+      leads_(std::move(leads)),
+      mirrors_(client),
+      profiles_(&mirrors_.add({names::profiles_path})),
+      inputs_(client, mirrors_, options.input_namespaces, options.installation),
+      workloads_(client, mirrors_, options.installation),
+      nodes_(client, mirrors_, options.installation.name_space) {}
+
+/// What is invalid leaves the pool with the revision that it has.
+Result<Validity> Reconciler::choose_revision(const Json& profile, Pool& pool) {
+  if (pool.deleted) return Validity{text_at(profile, {"status", "latestRevision"})};
+  const Result<Compiled>& compiled = *TRY(inputs_.compile(profile));
+  Validity validity{compiled ? compiled->pool.revision : ""};
+  Status stored = compiled ? workloads_.store_revision(profile, compiled->secret) : Failure(compiled.error());
+  if (!stored && stored.error().reason == Reason::ApiServerUnreachable) return Failure(stored.error());
+
+  const std::string& pinned = pool.rollout.revision;
+  const std::string revision = pinned.empty() ? validity.latest : pinned;
+  const auto mode = workloads_.mode_of(pool.name, revision);
+  const auto selector = selector_of(profile);
+  if (mode && selector) {
+    pool.revision = revision;
+    pool.mode = *mode;
+    pool.selector = *selector;
+  } else if (pool.revision.empty()) {
+    // Its new nodes keep their startup taint; other pools' must not.
+    pool.selector = selector.value_or(Labels{{"nodesmith.dev/no-node", "true"}});
+  }
+  // A pin is the way out of documents that are broken, so it does not depend on them.
+  if (pinned.empty() && !stored) validity.problem = stored.error();
+  if (!pinned.empty() && !mode) {
+    validity.problem = {Reason::NoEarlierRevision, cat("NodeProfile ", pool.name, ": spec.rollout.revision"),
+                        cat("the pool has no revision ", pinned), "status.revisions lists those that it has"};
+  }
+  return validity;
+}
+
+Status Reconciler::settle_finalizer(const Json& profile, bool needed) {
+  Json::array_t finalizers = items_at(profile, {"metadata", "finalizers"});
+  if ((std::erase(finalizers, Json(names::finalizer)) > 0) == needed) return {};
+  if (needed) finalizers.emplace_back(names::finalizer);
+  const Json metadata = {{"finalizers", finalizers}, {"resourceVersion", at(profile, {"metadata", "resourceVersion"})}};
+  profiles_->offer(TRY(client_.patch(path_of(text_at(profile, {"metadata", "name"})), {{"metadata", metadata}})));
+  return {};
+}
+
+Status Reconciler::write_pool(const Pool& pool, const Validity& validity, const std::vector<PoolNode>& nodes,
+                              WallTime time) {
+  Json profile = profiles_->objects().at(pool.name);
+  PoolFigures& figures = figures_[pool.name] = {summarise(pool, nodes, time), !validity.problem};
+  const Json status = status_for(profile, pool, validity, figures.summary, time);
+  figures.last_progress = parse_utc(text_at(status, {"lastProgressTime"})).value_or(time);
+  figures.broken_nodes = std::ranges::count_if(nodes, [&](const PoolNode& node) {
+    return node.reports.contains(pool.name) && node.reports.at(pool.name).broken;
+  });
+
+  if (const Json last = at(profile, {"status"}); status != last) {
+    const Json metadata = {{"name", pool.name}, {"resourceVersion", at(profile, {"metadata", "resourceVersion"})}};
+    profile = TRY(client_.apply(
+        path_of(pool.name) + "/status",
+        {{"apiVersion", names::api_version}, {"kind", "NodeProfile"}, {"metadata", metadata}, {"status", status}}));
+    profiles_->offer(profile);
+    const std::string message = text_at(status, {"message"});
+    if (at(last, {"phase"}) != status["phase"] || at(last, {"revision"}) != status["revision"])
+      log_step(cat(pool.name, ", revision ", pool.revision.empty() ? "none" : pool.revision, ": ",
+                   text_at(status, {"phase"}), ": ", message));
+    if (pool.memory.halt && at(last, {"halted"}) != status["halted"]) {
+      post_event(client_, {"NodeProfile", pool.name, text_at(profile, {"metadata", "uid"}),
+                           cat(about(Reason::RolloutHalted).name), figures.summary.message, true});
+    }
+  }
+  TRY(workloads_.settle(profile, pool, nodes));
+  const auto& finalizers = items_at(profile, {"metadata", "finalizers"});
+  const bool holds =
+      std::ranges::find(finalizers, names::finalizer) != finalizers.end() && !figures.summary.nodes.empty();
+  return settle_finalizer(profile, pool.reverts && (!pool.deleted || holds));
+}
+
+Result<bool> Reconciler::write_nodes(const std::vector<PoolNode>& nodes, WallTime time) {
+  bool whole = true;
+  std::optional<Problem> refusal;  // One Node that cannot be written must not keep all the others waiting.
+  for (const auto& node : nodes) {
+    if (!leads_()) return false;
+    const auto written = nodes_.write(node);
+    if (!written && written.error().reason != Reason::ApiRefused) return Failure(written.error());
+    if (!written) refusal = written.error();
+    whole = whole && written.value_or(true);
+  }
+  if (refusal) return Failure(*refusal);
+  if (!whole) return false;
+
+  std::map<std::string, std::vector<std::pair<std::string, NodeStanding>>> standings;
+  for (const auto& [pool, figures] : figures_) {
+    for (const auto& standing : figures.summary.nodes) standings[standing.node].emplace_back(pool, standing);
+  }
+  int written = 0;
+  for (const auto& node : nodes) {
+    if (TRY(nodes_.write_condition(node.name, standings[node.name], time)) && ++written == most_conditions_per_pass)
+      return false;
+  }
+  return true;
+}
+
+Result<Moment> Reconciler::pass() {
+  for (const auto& trouble : {profiles_->trouble(), nodes_.nodes().trouble(), workloads_.trouble()}) {
+    if (trouble) return Failure(*trouble);
+  }
+  TRY(nodes_.settle_doubt());
+  const WallTime time = wall_now();
+  Fleet fleet{.nodes = nodes_from(nodes_.nodes().objects(), workloads_.agent_pods())};
+  std::map<std::string, Validity> validities;
+  for (const auto& [name, profile] : profiles_->objects()) {
+    Pool& pool = fleet.pools[name] = pool_from(profile);
+    validities[name] = TRY(choose_revision(profile, pool));
+  }
+  inputs_.forget_all_but(profiles_->objects());
+  nodes_.drain(fleet, time);
+  fleet = decide(std::move(fleet), time);
+
+  std::erase_if(figures_, [&](const auto& pool) { return !fleet.pools.contains(pool.first); });
+  for (const auto& [name, pool] : fleet.pools) {
+    if (!leads_()) return now();
+    TRY(write_pool(pool, validities.at(name), fleet.nodes, time));
+  }
+  return TRY(write_nodes(fleet.nodes, time)) ? now() + time_to_next_pass(fleet, figures_) : now();
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,45 @@
+// One leader's work. Each pass reads all from its mirrors, decides, and writes the difference.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "agent/pool/controller.h"
+#include "agent/pool/inputs.h"
+#include "agent/pool/metrics.h"
+#include "agent/pool/node_writer.h"
+#include "agent/pool/profile_status.h"
+#include "agent/pool/workloads.h"
+
+namespace nodesmith {
+
+class Reconciler {
+ public:
+  /// `leads` is asked before each write that could grant a turn.
+  Reconciler(const KubeClient& client, const ControllerOptions& options, std::function<bool()> leads);
+
+  /// Returns when the next one is due, if nothing changes.
+  Result<Moment> pass();
+  /// As `Mirrors::wait`.
+  bool wait(Moment until, const std::vector<int>& descriptors) { return mirrors_.wait(until, descriptors); }
+  [[nodiscard]] const std::map<std::string, PoolFigures>& figures() const { return figures_; }
+
+ private:
+  Result<Validity> choose_revision(const Json& profile, Pool& pool);
+  Status write_pool(const Pool& pool, const Validity& validity, const std::vector<PoolNode>& nodes, WallTime time);
+  Status settle_finalizer(const Json& profile, bool needed);
+  /// Whether all is written.
+  Result<bool> write_nodes(const std::vector<PoolNode>& nodes, WallTime time);
+
+  KubeClient client_;
+  std::function<bool()> leads_;
+  Mirrors mirrors_;
+  Mirror* profiles_;
+  Inputs inputs_;
+  Workloads workloads_;
+  NodeWriter nodes_;
+  std::map<std::string, PoolFigures> figures_;
+};
+
+}  // namespace nodesmith

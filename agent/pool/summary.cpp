@@ -1,0 +1,161 @@
+#include "agent/pool/summary.h"
+
+#include <algorithm>
+
+#include "agent/pool/turns.h"
+#include "base/reason.h"
+
+namespace nodesmith {
+namespace {
+
+using Said = NodeReport::State;
+
+const AgentPod* agent_on(const PoolNode& node, const Pool& pool) {
+  const auto found = std::ranges::find(node.agents, pool.name, &AgentPod::profile);
+  return found == node.agents.end() ? nullptr : &*found;
+}
+
+std::string why_waiting(Hindrance hindrance, const Pool& pool, const PoolNode& node) {
+  switch (hindrance) {
+    case Hindrance::Halted:
+      return "the rollout is halted";
+    case Hindrance::Paused:
+      return "the pool is paused";
+    case Hindrance::OtherTurn:
+      return cat("the node's turn is with ", node.turn->profile);
+    case Hindrance::Window:
+      return cat("the window is ", pool.rollout.window->text());
+    case Hindrance::Canary:
+      return "the canaries come first";
+    case Hindrance::Budget:
+      return "maxUnavailable nodes have turns";
+    default:
+      return "it is next";
+  }
+}
+
+/// Sorts the nodes of one pool.
+class Judge {
+ public:
+  Judge(const Pool& pool, const std::vector<PoolNode>& nodes, WallTime time)
+      : pool_(&pool), pacing_(pool, nodes, time), has_outdated_(std::ranges::any_of(nodes, [&](const PoolNode& node) {
+          return pool.matches(node) && pool.report_of(node) == nullptr;
+        })) {}
+
+  NodeStanding standing_of(const PoolNode& node) {
+    NodeStanding standing = outcome_of(node);
+    standing.node = node.name;
+    standing.leaving = !pool_->matches(node);
+    standing.done = !standing.leaving && is_done(*pool_, node);
+    return standing;
+  }
+
+  [[nodiscard]] bool has_met(Hindrance hindrance) const { return std::ranges::find(met_, hindrance) != met_.end(); }
+
+ private:
+  static NodeStanding is(NodeOutcome outcome, std::string why, std::string reason = {}) {
+    return {"", outcome, std::move(reason), std::move(why)};
+  }
+
+  [[nodiscard]] std::optional<NodeStanding> obstacle_on(const PoolNode& node) const {
+    const AgentPod* agent = agent_on(node, *pool_);
+    const NodeReport* report = pool_->report_of(node);
+    if (report != nullptr && report->state == Said::Rebooting) return std::nullopt;
+    // Kubernetes counts every agent that is not ready against maxUnavailable, whatever its revision.
+    if (is_done(*pool_, node) && !has_outdated_ && pool_->turn_of(node) == nullptr) return std::nullopt;
+    if (node.ready == PoolNode::Ready::Unknown) {
+      return is(NodeOutcome::Stuck,
+                cat("the node is unreachable, and holds ",
+                    pool_->turn_of(node) != nullptr ? "a turn" : "up the DaemonSet", " until it is back or deleted"));
+    }
+    if (agent != nullptr && !agent->trouble.empty())
+      return is(NodeOutcome::Stuck, "its agent does not run: " + agent->trouble);
+    return std::nullopt;
+  }
+
+  NodeStanding waiting(const PoolNode& node, const NodeReport& report) {
+    const Hindrance hindrance = pacing_.hindrance(node);
+    if (!has_met(hindrance)) met_.push_back(hindrance);
+    if (hindrance == Hindrance::Halted && report.state == Said::Failed)
+      return is(NodeOutcome::Failed, report.message, report.reason);
+    if (hindrance != Hindrance::NoDrain) return is(NodeOutcome::Waiting, why_waiting(hindrance, *pool_, node));
+    return is(NodeOutcome::Stuck, "the change needs a drain, and rollout.drain is Never",
+              cat(about(Reason::DrainRequired).name));
+  }
+
+  NodeStanding outcome_of(const PoolNode& node) {
+    const Turn* turn = pool_->turn_of(node);
+    const NodeReport* report = pool_->report_of(node);
+    if (turn != nullptr && turn->state == Turn::State::Failed)
+      return is(NodeOutcome::Failed, turn->message, turn->reason);
+    if (auto obstacle = obstacle_on(node)) return *std::move(obstacle);
+    if (report == nullptr && turn != nullptr) return is(NodeOutcome::Changing, "it is finishing an earlier revision");
+    if (report == nullptr)
+      return is(NodeOutcome::Outdated, node.reports.contains(pool_->name) ? "its agent has an earlier revision"
+                                                                          : "its agent has not reported yet");
+    if (report->state == Said::Refused) return is(NodeOutcome::Refused, report->message, report->reason);
+    if (report->state == Said::Rebooting) return is(NodeOutcome::Rebooting, "");
+    if (turn != nullptr && turn->state == Turn::State::Draining) return is(NodeOutcome::Draining, turn->message);
+    if (turn != nullptr || report->state == Said::Changing) return is(NodeOutcome::Changing, "");
+    if (pacing_.wants_turn(node)) return waiting(node, *report);
+    return is(report->state == Said::Planned ? NodeOutcome::Planned : NodeOutcome::Applied, report->message,
+              report->reason);
+  }
+
+  const Pool* pool_;
+  Pacing pacing_;
+  bool has_outdated_;
+  std::vector<Hindrance> met_;
+};
+
+std::string cause_of(const std::string& node, const std::string& reason, const std::string& why) {
+  return cat(node, ": ", reason.empty() ? "" : cat('[', reason, "] "), why);
+}
+
+void name_phase(const Pool& pool, const Judge& judge, PoolSummary& summary) {
+  const auto set = [&](const char* phase, std::string message) {
+    summary.phase = phase;
+    summary.message = std::move(message);
+  };
+  const std::string progress = cat(summary.done(), " of ", counted(summary.nodes.size(), "node"), " done");
+  const NodeStanding worst =
+      summary.nodes.empty() ? NodeStanding{.outcome = NodeOutcome::Applied} : summary.nodes.front();
+  if (const auto& halt = pool.memory.halt) return set("Halted", cause_of(halt->node, halt->reason, halt->message));
+  if (worst.outcome == NodeOutcome::Failed) return set("Halted", cause_of(worst.node, worst.reason, worst.why));
+  const bool busy = summary.count(NodeOutcome::Draining) + summary.count(NodeOutcome::Changing) +
+                        summary.count(NodeOutcome::Rebooting) >
+                    0;
+  if (summary.done() == summary.nodes.size() && !busy && !pool.deleted)
+    return set(pool.mode == Mode::Plan ? "Planned" : "RolledOut",
+               summary.nodes.empty() ? "no node matches the nodeSelector" : progress);
+  if (pool.rollout.paused) return set("Paused", progress);
+  if (worst.outcome <= NodeOutcome::Stuck) return set("Stuck", cause_of(worst.node, worst.reason, worst.why));
+  if (!busy && judge.has_met(Hindrance::Window)) return set("OutsideWindow", progress);
+  if (!busy && judge.has_met(Hindrance::Canary))
+    return set("Soaking", cat(progress, "; the canaries soak for ", duration_text(pool.rollout.soak)));
+  set(pool.deleted ? "Reverting" : "Progressing",
+      pool.deleted ? counted(summary.nodes.size(), "node") + " left" : progress);
+}
+
+}  // namespace
+
+std::size_t PoolSummary::count(NodeOutcome outcome) const {
+  return std::ranges::count(nodes, outcome, &NodeStanding::outcome);
+}
+
+std::size_t PoolSummary::done() const { return std::ranges::count_if(nodes, &NodeStanding::done); }
+
+PoolSummary summarise(const Pool& pool, const std::vector<PoolNode>& nodes, WallTime time) {
+  Judge judge(pool, nodes, time);
+  PoolSummary summary;
+  for (const auto& node : nodes) {
+    // Between leaving the pool and getting the revert label, a node has only its report to show for it.
+    const bool leaving = pool.reverts && node.reports.contains(pool.name);
+    if (pool.matches(node) || leaving) summary.nodes.push_back(judge.standing_of(node));
+  }
+  std::ranges::stable_sort(summary.nodes, {}, &NodeStanding::outcome);
+  name_phase(pool, judge, summary);
+  return summary;
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,42 @@
+// Keeps the objects in the controller's namespace as the pools need them: revision Secrets and DaemonSets.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "agent/kube/mirror.h"
+#include "agent/pool/manifests.h"
+
+namespace nodesmith {
+
+class Workloads {
+ public:
+  Workloads(KubeClient client, Mirrors& mirrors, const Installation& installation);
+
+  [[nodiscard]] std::optional<Problem> trouble() const;
+  /// As `slim_pod` leaves them.
+  [[nodiscard]] const std::map<std::string, Json>& agent_pods() const { return pods_->objects(); }
+  /// Nothing if the pool has no such revision.
+  [[nodiscard]] std::optional<Mode> mode_of(const std::string& pool, const std::string& revision) const;
+
+  Status store_revision(const Json& profile, Json secret);
+  /// Its DaemonSet, and the one that reverts while any node needs that. Revisions that the profile's status no longer
+  /// lists go, once no pod mounts them.
+  Status settle(const Json& profile, const Pool& pool, const std::vector<PoolNode>& nodes);
+
+ private:
+  Status settle_daemon_set(const Json& profile, Json wanted, bool needed);
+  Status prune(const Json& profile, const Pool& pool);
+  [[nodiscard]] std::string key_of(const std::string& name) const;
+
+  KubeClient client_;
+  const Installation* installation_;
+  std::string secrets_path_;
+  std::string daemon_sets_path_;
+  Mirror* secrets_;
+  Mirror* daemon_sets_;
+  Mirror* pods_;
+  std::map<std::string, std::string> applied_;  ///< By name: the last manifest, and what it made of the DaemonSet.
+};
+
+}  // namespace nodesmith
