@@ -58,7 +58,11 @@ std::string with_yaml_escapes(std::string quoted) {
     quoted = replace_all(std::move(quoted), cat('\xC2', static_cast<char>(byte)),
                          cat("\\u00", hex[byte >> 4U], hex[byte & 15U]));
   }
-  return replace_all(replace_all(std::move(quoted), "\u2028", "\\u2028"), "\u2029", "\\u2029");
+  for (const auto& [character, escape] :
+       {std::pair{"\u2028", "\\u2028"}, {"\u2029", "\\u2029"}, {"\ufffe", "\\ufffe"}, {"\uffff", "\\uffff"}}) {
+    quoted = replace_all(std::move(quoted), character, escape);
+  }
+  return quoted;
 }
 
 std::string bracketed(const Yaml& value, const std::string& inside) {
