@@ -17,4 +17,7 @@ extern const std::string_view guard_boot_service;
 /// Takes the package manager, and then the packages.
 extern const std::string_view install_packages_sh;
 
+/// A pool's DaemonSet, less all that depends on the pool or the installation.
+extern const std::string_view pool_daemonset_yaml;
+
 }  // namespace nodesmith::templates

@@ -1,0 +1,45 @@
+# What the DaemonSets of all pools have in common. agent/pool/manifests.cpp fills in the rest.
+apiVersion: apps/v1
+kind: DaemonSet
+spec:
+  # The revisions that count are the Secrets.
+  revisionHistoryLimit: 1
+  updateStrategy: {type: RollingUpdate}
+  template:
+    spec:
+      hostPID: true
+      hostNetwork: true
+      automountServiceAccountToken: true
+      enableServiceLinks: false
+      priorityClassName: system-node-critical
+      tolerations:
+        - operator: Exists
+      # On SIGTERM the agent finishes the change that it is making. If it is killed first, the guard undoes it.
+      terminationGracePeriodSeconds: 300
+      containers:
+        - name: agent
+          env:
+            - name: NODE_NAME
+              valueFrom:
+                fieldRef: {fieldPath: spec.nodeName}
+          securityContext:
+            privileged: true
+            readOnlyRootFilesystem: true
+          # A pod has one revision, so it turns Ready once and stays so. A startup probe says just that, and then runs
+          # no more. It must never give up, since a turn may be weeks away. A slow readiness probe would not do: a
+          # kubelet that has just been restarted waits up to a whole period before it runs one.
+          startupProbe:
+            exec:
+              command: [/usr/bin/nodesmith, ready, /run/agent/ready]
+            periodSeconds: 2
+            timeoutSeconds: 10
+            failureThreshold: 2000000000
+          terminationMessagePolicy: FallbackToLogsOnError
+          # No limits: expressions, checks and preflight's calls to the kubelet run in this cgroup.
+          resources:
+            requests: {cpu: 10m, memory: 32Mi}
+          volumeMounts:
+            - {name: run, mountPath: /run/agent}
+      volumes:
+        - name: run
+          emptyDir: {medium: Memory}
