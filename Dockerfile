@@ -6,6 +6,7 @@ RUN apt-get update \
       ca-certificates g++ cmake ninja-build ccache pkg-config \
       libyaml-cpp-dev libtomlplusplus-dev libsystemd-dev libspdlog-dev libcli11-dev nlohmann-json3-dev \
       libexpected-dev libssl-dev libdtl-dev libcurl4-openssl-dev libarchive-dev zlib1g-dev liblzma-dev libzstd-dev \
+      prometheus-cpp-dev \
  && apt-get clean \
  && rm -rf /var/lib/apt/lists/*
 

@@ -19,7 +19,7 @@ target_link_libraries(engine PUBLIC undo hostexec kube render PRIVATE base_diges
 
 file(GLOB sources CONFIGURE_DEPENDS pool/*.cpp)
 add_library(pool STATIC ${sources})
-target_link_libraries(pool PUBLIC engine kube PRIVATE base_digest templates)
+target_link_libraries(pool PUBLIC engine kube PRIVATE base_digest templates PkgConfig::prometheus)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(nodesmith ${sources})
