@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Writes the two pages of the manual that come from the program's own tables. A test fails while they are out of date.
+# Writes what comes from the program's own tables: two pages of the manual, and the chart's CRDs. A test fails while
+# they are out of date.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -16,3 +17,17 @@ cd "$(dirname "$0")/.."
   printf 'tools/reference.sh writes\nthis page.\n\n'
   build/bin/nodesmith explain reasons
 } >docs/reasons.md
+
+crds=$(build/bin/nodesmith manifests --crds)
+crds_of_group() {
+  printf '# tools/reference.sh writes this file.\n'
+  awk -v wanted="  group: $1" '
+    function flush() { if (keep) printf "%s", document; document = ""; keep = 0 }
+    $0 == "---" { flush() }
+    $0 == wanted { keep = 1 }
+    { document = document $0 "\n" }
+    END { flush() }' <<<"$crds"
+}
+crds_of_group nodesmith.dev >deploy/chart/crds/nodesmith.yaml
+# Helm can leave CRDs out only with the subchart that holds them.
+crds_of_group bke.bocloud.com >deploy/chart/charts/bke-crds/crds/bke.yaml

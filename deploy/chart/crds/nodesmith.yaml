@@ -1,0 +1,546 @@
+# tools/reference.sh writes this file.
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: nodeprofiles.nodesmith.dev
+spec:
+  group: nodesmith.dev
+  names:
+    categories:
+      - nodesmith
+    kind: NodeProfile
+    plural: nodeprofiles
+    shortNames:
+      - nprof
+    singular: nodeprofile
+  scope: Cluster
+  versions:
+    - additionalPrinterColumns:
+        - jsonPath: ".status.phase"
+          name: Phase
+          type: string
+        - jsonPath: ".status.revision"
+          name: Revision
+          type: string
+        - jsonPath: ".status.nodes"
+          name: Nodes
+          type: integer
+        - jsonPath: ".status.updated"
+          name: Updated
+          type: integer
+        - jsonPath: ".status.changing"
+          name: Changing
+          type: integer
+        - jsonPath: ".status.failed"
+          name: Failed
+          type: integer
+        - jsonPath: ".status.waiting"
+          name: Waiting
+          priority: 1
+          type: integer
+        - jsonPath: ".status.nodeSelector"
+          name: Selector
+          priority: 1
+          type: string
+        - jsonPath: ".status.message"
+          name: Message
+          priority: 1
+          type: string
+        - jsonPath: ".metadata.creationTimestamp"
+          name: Age
+          type: date
+      name: v1alpha1
+      schema:
+        openAPIV3Schema:
+          description: "A pool of nodes, and all that they are to have. Whoever can edit it, or what it references, is root on those nodes."
+          properties:
+            spec:
+              description: "Field names match in any letter case. Each field's type is in brackets."
+              properties:
+                archives:
+                  description: "(list of object) Folders that are unpacked from artifacts."
+                  items:
+                    nullable: true
+                    properties:
+                      artifacts:
+                        description: "(list of object, required) tar, plain or with gzip, xz or zstd. All for the node's architecture make one tree."
+                        items:
+                          nullable: true
+                          properties:
+                            arch:
+                              description: "(string) `amd64`, `arm64` and so on. Default: any."
+                              x-kubernetes-preserve-unknown-fields: true
+                            path:
+                              description: "(string) Or where it is on the node."
+                              x-kubernetes-preserve-unknown-fields: true
+                            sha256:
+                              description: "(string, required) Of its bytes."
+                              x-kubernetes-preserve-unknown-fields: true
+                            url:
+                              description: "(string) Where to download it."
+                              x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-preserve-unknown-fields: true
+                      maxSize:
+                        description: "(size) Once unpacked. Default `10Gi`."
+                        x-kubernetes-preserve-unknown-fields: true
+                      path:
+                        description: "(string, required) The folder, which becomes ours whole."
+                        x-kubernetes-preserve-unknown-fields: true
+                      restart:
+                        description: "(list of string) Units to restart when it changes."
+                        items:
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-preserve-unknown-fields: true
+                      subfolder:
+                        description: "(string) Takes only what is under this folder of the archive."
+                        x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                containerdConfigRef:
+                  description: "(object) A ContainerdConfig."
+                  properties:
+                    name:
+                      description: "(string, required) Its name."
+                      x-kubernetes-preserve-unknown-fields: true
+                    namespace:
+                      description: "(string) Default: `bke-system`."
+                      x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                deletionPolicy:
+                  description: "(Retain, Revert) For a node that leaves the pool, and for all when the profile is deleted. Default `Retain`."
+                  x-kubernetes-preserve-unknown-fields: true
+                downloads:
+                  description: "(object) How this profile's artifacts are fetched."
+                  properties:
+                    ca:
+                      description: "(string) Certificates in PEM, trusted beside the public ones."
+                      x-kubernetes-preserve-unknown-fields: true
+                    caFile:
+                      description: "(string) The same, from a file on the node."
+                      x-kubernetes-preserve-unknown-fields: true
+                    maxSize:
+                      description: "(size) Of each artifact. Default `20Gi`."
+                      x-kubernetes-preserve-unknown-fields: true
+                    noProxy:
+                      description: "(string) Hosts, with commas. Default: its `no_proxy`."
+                      x-kubernetes-preserve-unknown-fields: true
+                    proxy:
+                      description: "(string) Default: nodesmith's own `https_proxy` or `http_proxy`."
+                      x-kubernetes-preserve-unknown-fields: true
+                    retries:
+                      description: "(number) In a row, without getting further. Default `4`."
+                      x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                drift:
+                  description: "(Report, Repair) What the agent does when someone changes what we own. Default `Report`."
+                  x-kubernetes-preserve-unknown-fields: true
+                expressions:
+                  description: "(object) How expressions run."
+                  properties:
+                    onFailure:
+                      description: "(Keep, Fail) `Keep` (default) warns and leaves the text as it is. `Fail` refuses the change."
+                      x-kubernetes-preserve-unknown-fields: true
+                    timeout:
+                      description: "(duration) For each command. Default `10s`."
+                      x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                files:
+                  description: "(list of object) Files that are ours whole."
+                  items:
+                    nullable: true
+                    properties:
+                      artifacts:
+                        description: "(list of object) In place of `content`: one for each node."
+                        items:
+                          nullable: true
+                          properties:
+                            arch:
+                              description: "(string) `amd64`, `arm64` and so on. Default: any."
+                              x-kubernetes-preserve-unknown-fields: true
+                            path:
+                              description: "(string) Or where it is on the node."
+                              x-kubernetes-preserve-unknown-fields: true
+                            sha256:
+                              description: "(string, required) Of its bytes."
+                              x-kubernetes-preserve-unknown-fields: true
+                            url:
+                              description: "(string) Where to download it."
+                              x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-preserve-unknown-fields: true
+                      content:
+                        description: "(string) Its bytes."
+                        x-kubernetes-preserve-unknown-fields: true
+                      expand:
+                        description: "(boolean) Whether expressions in `content` count. Default `false`."
+                        x-kubernetes-preserve-unknown-fields: true
+                      mode:
+                        description: "(string) Octal. Default: that of the file that is there, else `0644`; `0755` for an artifact that is a program."
+                        x-kubernetes-preserve-unknown-fields: true
+                      owner:
+                        description: "(string) `USER` or `USER:GROUP`, by the node's names or by number."
+                        x-kubernetes-preserve-unknown-fields: true
+                      path:
+                        description: "(string, required) Its absolute path on the node."
+                        x-kubernetes-preserve-unknown-fields: true
+                      restart:
+                        description: "(list of string) Units to restart when its content changes."
+                        items:
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                healthChecks:
+                  description: "(list of object) Each must exit 0 after a change, or it is undone."
+                  items:
+                    nullable: true
+                    properties:
+                      command:
+                        description: "(list of string, required) A program on the node, and its arguments."
+                        items:
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-preserve-unknown-fields: true
+                      timeout:
+                        description: "(duration) How long it is tried for. Default `30s`."
+                        x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                hostsEntries:
+                  description: "(list of object) A marked block in /etc/hosts."
+                  items:
+                    nullable: true
+                    properties:
+                      hostnames:
+                        description: "(list of string, required) Its names."
+                        items:
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-preserve-unknown-fields: true
+                      ip:
+                        description: "(string, required) IPv4 or IPv6."
+                        x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                images:
+                  description: "(list of object) Images for containerd's `k8s.io` namespace."
+                  items:
+                    nullable: true
+                    properties:
+                      artifacts:
+                        description: "(list of object) Or archives to import, as `docker save` or `ctr images export` writes them. They may be compressed."
+                        items:
+                          nullable: true
+                          properties:
+                            arch:
+                              description: "(string) `amd64`, `arm64` and so on. Default: any."
+                              x-kubernetes-preserve-unknown-fields: true
+                            path:
+                              description: "(string) Or where it is on the node."
+                              x-kubernetes-preserve-unknown-fields: true
+                            sha256:
+                              description: "(string, required) Of its bytes."
+                              x-kubernetes-preserve-unknown-fields: true
+                            url:
+                              description: "(string) Where to download it."
+                              x-kubernetes-preserve-unknown-fields: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-preserve-unknown-fields: true
+                      reference:
+                        description: "(string) An image to pull."
+                        x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                kernelModules:
+                  description: "(list of string) Loaded now, and at each boot."
+                  items:
+                    nullable: true
+                    x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                kubelet:
+                  description: "(object) The kubelet, without a KubeletConfig or on top of one."
+                  properties:
+                    patch:
+                      description: "(mapping) Keys to set in its config. Mappings merge, lists replace, and `null` takes a key out."
+                      x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                kubeletConfigRef:
+                  description: "(object) A KubeletConfig."
+                  properties:
+                    name:
+                      description: "(string, required) Its name."
+                      x-kubernetes-preserve-unknown-fields: true
+                    namespace:
+                      description: "(string) Default: `bke-system`."
+                      x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                mode:
+                  description: "(Apply, Plan) Under `Plan`, agents only report what they would do. Default `Apply`."
+                  x-kubernetes-preserve-unknown-fields: true
+                nodeSelector:
+                  additionalProperties:
+                    nullable: true
+                    x-kubernetes-preserve-unknown-fields: true
+                  description: "(map of string) The pool: the nodes with all these labels. Only the controller consults it."
+                  x-kubernetes-preserve-unknown-fields: true
+                packageOptions:
+                  description: "(object) How packages are installed."
+                  properties:
+                    phase:
+                      description: "(Before, After) Default `Before`. With `After`, `files` can add their repository."
+                      x-kubernetes-preserve-unknown-fields: true
+                    timeout:
+                      description: "(duration) With the wait for the lock. Default `20m`."
+                      x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                packages:
+                  description: "(list of string) Installed if they are not. A version is `NAME=VERSION`."
+                  items:
+                    nullable: true
+                    x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                rollout:
+                  description: "(object) How the controller paces the pool. An edit here makes no new revision."
+                  properties:
+                    canary:
+                      description: "(number) How many must have changed and soaked before the others begin. Default `1`."
+                      x-kubernetes-preserve-unknown-fields: true
+                    drain:
+                      description: "(IfRequired, Always, Never) `IfRequired` (default): for a reboot, and for a change that disturbs running pods."
+                      x-kubernetes-preserve-unknown-fields: true
+                    drainTimeout:
+                      description: "(duration) Then the node has failed. Default `10m`."
+                      x-kubernetes-preserve-unknown-fields: true
+                    maxUnavailable:
+                      description: "(number or percentage) How many nodes may change at once. Default `10%`, rounded up."
+                      x-kubernetes-preserve-unknown-fields: true
+                    paused:
+                      description: "(boolean) No further node begins."
+                      x-kubernetes-preserve-unknown-fields: true
+                    reboot:
+                      description: "(Never, IfRequired) Whether a node reboots in its turn if a script asks for that. Default `Never`."
+                      x-kubernetes-preserve-unknown-fields: true
+                    revision:
+                      description: "(string) Pins the pool to this earlier revision, whatever the documents say."
+                      x-kubernetes-preserve-unknown-fields: true
+                    soak:
+                      description: "(duration) How long after their change the canaries must be Ready. Default `0s`."
+                      x-kubernetes-preserve-unknown-fields: true
+                    window:
+                      description: "(string) When turns may begin, such as `Sat 02:00-06:00 UTC`. Default: always."
+                      x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                scripts:
+                  description: "(list of object) They run in this order within their phase."
+                  items:
+                    nullable: true
+                    properties:
+                      args:
+                        description: "(list of string) Its arguments."
+                        items:
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-preserve-unknown-fields: true
+                      check:
+                        description: "(string) A shell command that exits 0 if the script's work is in place. It must change nothing."
+                        x-kubernetes-preserve-unknown-fields: true
+                      configMapRef:
+                        description: "(object) Or a ConfigMap."
+                        properties:
+                          key:
+                            description: "(string) Default: each `*.sh` key, in the order of their names."
+                            x-kubernetes-preserve-unknown-fields: true
+                          name:
+                            description: "(string, required) Its name."
+                            x-kubernetes-preserve-unknown-fields: true
+                          namespace:
+                            description: "(string) Default: `bke-system`."
+                            x-kubernetes-preserve-unknown-fields: true
+                        x-kubernetes-preserve-unknown-fields: true
+                      content:
+                        description: "(string) Its text."
+                        x-kubernetes-preserve-unknown-fields: true
+                      env:
+                        additionalProperties:
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: "(map of string) Variables for it, its `check` and its `undo`."
+                        x-kubernetes-preserve-unknown-fields: true
+                      interpreter:
+                        description: "(string) With any options. Default: its `#!` line, else `/bin/bash`."
+                        x-kubernetes-preserve-unknown-fields: true
+                      name:
+                        description: "(string, required) It stays the same script under this name."
+                        x-kubernetes-preserve-unknown-fields: true
+                      path:
+                        description: "(string) A script that is on the node."
+                        x-kubernetes-preserve-unknown-fields: true
+                      phase:
+                        description: "(Before, After) `Before` (default) any file is written, or `After` the restarts and probes."
+                        x-kubernetes-preserve-unknown-fields: true
+                      reboot:
+                        description: "(boolean) The node needs a reboot once it has run."
+                        x-kubernetes-preserve-unknown-fields: true
+                      run:
+                        description: "(OnChange, Once, EveryBoot) `OnChange` (default): once for each content. `Once`: whatever the content. `EveryBoot`: as `OnChange`, and after each boot."
+                        x-kubernetes-preserve-unknown-fields: true
+                      timeout:
+                        description: "(duration) Then it is ended, with its children. Default `10m`."
+                        x-kubernetes-preserve-unknown-fields: true
+                      undo:
+                        description: "(string) A script that takes this one's work back."
+                        x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                sysctls:
+                  additionalProperties:
+                    nullable: true
+                    x-kubernetes-preserve-unknown-fields: true
+                  description: "(map of string) Set now, and at each boot."
+                  x-kubernetes-preserve-unknown-fields: true
+                units:
+                  description: "(list of object) systemd units."
+                  items:
+                    nullable: true
+                    properties:
+                      content:
+                        description: "(string) Its file. Without it, the node's own stays."
+                        x-kubernetes-preserve-unknown-fields: true
+                      dropIns:
+                        additionalProperties:
+                          nullable: true
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: "(map of string) By name, such as `10-a.conf`."
+                        x-kubernetes-preserve-unknown-fields: true
+                      enabled:
+                        description: "(boolean) `true` enables and starts it, and `false` disables and stops it. Default: `true` if `content` has an `[Install]` section, else as it is."
+                        x-kubernetes-preserve-unknown-fields: true
+                      name:
+                        description: "(string, required) Such as `a.service` or `a.timer`."
+                        x-kubernetes-preserve-unknown-fields: true
+                    x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+              type: object
+              x-kubernetes-preserve-unknown-fields: true
+            status:
+              description: "How the rollout stands. The controller writes it."
+              properties:
+                canaries:
+                  additionalProperties:
+                    type: string
+                  description: "The first nodes that the revision has changed, and when."
+                  type: object
+                changing:
+                  description: "How many are in their turn."
+                  type: integer
+                conditions:
+                  description: "For `kubectl wait`."
+                  items:
+                    description: "A condition."
+                    properties:
+                      lastTransitionTime:
+                        description: "When its status last changed."
+                        type: string
+                      message:
+                        description: "The same, for people."
+                        type: string
+                      observedGeneration:
+                        description: "The generation that it is about."
+                        type: integer
+                      reason:
+                        description: "A reason code, or the phase."
+                        type: string
+                      status:
+                        description: "`True` or `False`."
+                        type: string
+                      type:
+                        description: "`Valid` or `RolledOut`."
+                        type: string
+                    type: object
+                  type: array
+                failed:
+                  description: "How many have failed to take the revision."
+                  type: integer
+                halted:
+                  description: "The failure that has halted the revision, until `pool retry` or a new revision."
+                  properties:
+                    message:
+                      description: "Its cause."
+                      type: string
+                    node:
+                      description: "Where it happened."
+                      type: string
+                    reason:
+                      description: "Its reason code."
+                      type: string
+                    retry:
+                      description: "The annotation nodesmith.dev/retry at the time."
+                      type: string
+                  type: object
+                lastProgressTime:
+                  description: "When the revision, or the number of nodes that are done, last changed."
+                  type: string
+                latestRevision:
+                  description: "That of the documents. It differs while the pool is pinned."
+                  type: string
+                message:
+                  description: "What the rollout waits for, or what is wrong."
+                  type: string
+                mode:
+                  description: "That of the revision that is rolled out."
+                  type: string
+                nodeSelector:
+                  additionalProperties:
+                    type: string
+                  description: "That of the revision that is rolled out."
+                  type: object
+                nodes:
+                  description: "How many nodes the pool has."
+                  type: integer
+                observedGeneration:
+                  description: "The generation that all this is about."
+                  type: integer
+                phase:
+                  description: "RolledOut, Planned, Progressing, Soaking, Paused, OutsideWindow, Stuck, Halted, Reverting or Invalid. While an input is invalid, the running revision goes on."
+                  type: string
+                revision:
+                  description: "The revision that is rolled out. Empty if the profile has never been valid."
+                  type: string
+                revisions:
+                  description: "The revisions that are kept, oldest first."
+                  items:
+                    description: "A revision that `rollout.revision` can name."
+                    properties:
+                      created:
+                        description: "When it was compiled."
+                        type: string
+                      mode:
+                        description: "`Apply` or `Plan`."
+                        type: string
+                      revision:
+                        description: "Its digest."
+                        type: string
+                      rolledOut:
+                        description: "It has reached the whole pool."
+                        type: boolean
+                    type: object
+                  type: array
+                soaked:
+                  description: "The canaries have passed."
+                  type: boolean
+                updated:
+                  description: "How many are done with the revision."
+                  type: integer
+                waiting:
+                  description: "How many wait for one."
+                  type: integer
+              type: object
+          type: object
+      served: true
+      storage: true
+      subresources:
+        status: {}

@@ -1,0 +1,49 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodesmith-agent
+  namespace: {{ $.Release.Namespace | quote }}
+  labels:
+    {{- include "nodesmith.labels" $ | nindent 4 }}
+---
+# RBAC cannot say "its own Node". The admission policy nodesmith-agent does.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodesmith-agent
+  labels:
+    {{- include "nodesmith.labels" $ | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodesmith-agent
+  labels:
+    {{- include "nodesmith.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: nodesmith-agent}
+subjects:
+  - {kind: ServiceAccount, name: nodesmith-agent, namespace: {{ $.Release.Namespace | quote }}}
+---
+# Events about objects that have no namespace go in `default`.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodesmith-agent-events
+  namespace: default
+  labels:
+    {{- include "nodesmith.labels" $ | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodesmith-agent-events
+  namespace: default
+  labels:
+    {{- include "nodesmith.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodesmith-agent-events}
+subjects:
+  - {kind: ServiceAccount, name: nodesmith-agent, namespace: {{ $.Release.Namespace | quote }}}

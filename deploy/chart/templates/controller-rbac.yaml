@@ -1,0 +1,107 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: nodesmith-controller
+  namespace: {{ $.Release.Namespace | quote }}
+  labels:
+    {{- include "nodesmith.labels" $ | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nodesmith-controller
+  labels:
+    {{- include "nodesmith.labels" $ | nindent 4 }}
+rules:
+  - {apiGroups: [nodesmith.dev], resources: [nodeprofiles], verbs: [get, list, watch, patch]}
+  - {apiGroups: [nodesmith.dev], resources: [nodeprofiles/status], verbs: [patch]}
+  - {apiGroups: [nodesmith.dev], resources: [nodeprofiles/finalizers], verbs: [update]}
+  - {apiGroups: [bke.bocloud.com], resources: [kubeletconfigs, containerdconfigs], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch, patch]}
+  - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
+  # For drains.
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: nodesmith-controller
+  labels:
+    {{- include "nodesmith.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: nodesmith-controller}
+subjects:
+  - {kind: ServiceAccount, name: nodesmith-controller, namespace: {{ $.Release.Namespace | quote }}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodesmith-controller
+  namespace: {{ $.Release.Namespace | quote }}
+  labels:
+    {{- include "nodesmith.labels" $ | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [pods], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [secrets], verbs: [list, watch, create, delete]}
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch, create, patch, delete]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [nodesmith-controller]
+    verbs: [get, patch, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodesmith-controller
+  namespace: {{ $.Release.Namespace | quote }}
+  labels:
+    {{- include "nodesmith.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodesmith-controller}
+subjects:
+  - {kind: ServiceAccount, name: nodesmith-controller, namespace: {{ $.Release.Namespace | quote }}}
+---
+# Events about objects that have no namespace go in `default`.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodesmith-controller-events
+  namespace: default
+  labels:
+    {{- include "nodesmith.labels" $ | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodesmith-controller-events
+  namespace: default
+  labels:
+    {{- include "nodesmith.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodesmith-controller-events}
+subjects:
+  - {kind: ServiceAccount, name: nodesmith-controller, namespace: {{ $.Release.Namespace | quote }}}
+{{- range .Values.inputNamespaces | default list | uniq }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: nodesmith-controller-inputs
+  namespace: {{ quote . }}
+  labels:
+    {{- include "nodesmith.labels" $ | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: nodesmith-controller-inputs
+  namespace: {{ quote . }}
+  labels:
+    {{- include "nodesmith.labels" $ | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodesmith-controller-inputs}
+subjects:
+  - {kind: ServiceAccount, name: nodesmith-controller, namespace: {{ $.Release.Namespace | quote }}}
+{{- end }}
