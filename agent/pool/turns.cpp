@@ -1,6 +1,7 @@
 #include "agent/pool/turns.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace nodesmith {
 namespace {
@@ -56,12 +57,14 @@ void settle_membership(const std::map<std::string, Pool>& pools, PoolNode& node)
   });
 }
 
+/// A node that has left the pool during its turn halts the revision like any other.
 void note_failure(Pool& pool, PoolNode& node) {
-  const NodeReport* report = pool.report_of(node);
   if (pool.turn_of(node) == nullptr) return;
   Turn& turn = *node.turn;
+  const auto found = node.reports.find(pool.name);
+  const NodeReport* report = found == node.reports.end() ? nullptr : &found->second;
   if (turn.state == Turn::State::Granted && report != nullptr && report->state == Said::Failed &&
-      report->turn == turn.id) {
+      report->turn == turn.id && report->revision == turn.revision) {
     turn.state = Turn::State::Failed;
     turn.retry = pool.retry;
     turn.reason = report->reason;
@@ -197,8 +200,9 @@ Hindrance Pacing::hindrance(const PoolNode& node) const {
 
 Fleet decide(Fleet fleet, WallTime time) {
   auto& [pools, nodes] = fleet;
-  for (auto& node : nodes) settle_membership(pools, node);
+  // First, since a report goes once its node has left.
   for (auto& [name, pool] : pools) remember(pool, nodes, time);
+  for (auto& node : nodes) settle_membership(pools, node);
 
   // A turn that ends now still counts, and its node gets no other, until that has been written and seen.
   std::vector<PoolNode*> free_nodes;
