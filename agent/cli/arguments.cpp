@@ -1,41 +1,21 @@
 #include "agent/cli/arguments.h"
 
-#include <CLI/CLI.hpp>
-#include <unistd.h>
+#include <filesystem>
 
-#include <cstdlib>
-
+#include "agent/cli/cluster_arguments.h"
+#include "agent/cli/options.h"
 #include "base/architecture.h"
 
 namespace nodesmith {
 namespace {
 
-/// An option that takes one of `words`, in any letter case. `take` gets its index.
-void add_choice(CLI::App& command, const std::string& name, const Strings& words,
-                const std::function<void(std::size_t)>& take, const std::string& about) {
-  const auto read = [=](const std::string& given) {
-    const auto found = std::ranges::find(words, lower(given));
-    if (found == words.end()) throw CLI::ValidationError(name, cat('"', given, "\" is not one of ", join(words, ", ")));
-    take(static_cast<std::size_t>(found - words.begin()));
-  };
-  command.add_option_function<std::string>(name, read, about)->type_name(join(words, "|"));
-}
-
-void add_duration(CLI::App& command, const std::string& name, Duration& duration, Duration least,
-                  const std::string& about) {
-  const auto read = [name, least, &duration](const std::string& given) {
-    duration = parse_duration(given).value_or(-1ms);
-    if (duration < least)
-      throw CLI::ValidationError(name,
-                                 cat("expected a duration such as 30s or 5m, of at least ", duration_text(least)));
-  };
-  command.add_option_function<std::string>(name, read, cat(about, " (default ", duration_text(duration), ')'))
-      ->type_name("DURATION");
-}
+/// kubectl runs a program of this name for `kubectl nodesmith`.
+constexpr std::string_view plugin_name = "kubectl-nodesmith";
 
 class Parser {
  public:
   Parser() {
+    arguments_.colour = colour_by_default();
     app_.set_version_flag("--version", "nodesmith " NODESMITH_VERSION);
     app_.require_subcommand(0, 1);
     reporting(documents(command("validate", "Check documents. Needs no node, and runs nothing")));
@@ -50,6 +30,7 @@ class Parser {
     add_duration(target(reporting(command("recover", "Undo a change that was left unfinished"))), "--lock-timeout",
                  arguments_.request.timing.lock, 0s, "How long to wait for another change");
     add_agent();
+    add_cluster_commands(app_, arguments_);
     command("ready", "Exit with 0 if the agent's --ready-file exists")
         .add_option("FILE", arguments_.ready_file)
         ->required();
@@ -58,10 +39,15 @@ class Parser {
         ->required();
   }
 
-  std::variant<Arguments, int> parse(int count, char** words) {
+  std::variant<Arguments, int> parse(const std::filesystem::path& program, Strings words) {
+    if (program.filename() == plugin_name) {
+      app_.name("kubectl nodesmith");
+      if (words.empty() || !is_among(words.front(), {"pool", "--version"})) words.insert(words.begin(), "pool");
+    }
     try {
-      if (count > 1 && words[1][0] != '-') require_known(words[1]);
-      app_.parse(count, words);
+      if (!words.empty()) require_known(app_, words[0]);
+      if (words.size() > 1 && words[0] == "pool") require_known(*app_.get_subcommand("pool"), words[1]);
+      app_.parse(Strings(words.rbegin(), words.rend()));  // CLI11 takes them from the back.
       if (app_.get_subcommands().empty()) throw CLI::RequiredError("A command");
       finish(*app_.get_subcommands().front());
     } catch (const CLI::ParseError& error) {
@@ -71,31 +57,15 @@ class Parser {
   }
 
  private:
-  CLI::App& command(const std::string& name, const std::string& about) {
-    names_.push_back(name);
-    return *app_.add_subcommand(name, about);
-  }
-
-  void require_known(const std::string& name) const {
-    if (is_among(name, names_)) return;
-    const std::string guess = did_you_mean(name, names_);
-    throw CLI::ValidationError(cat("There is no command \"", name, '"', guess.empty() ? "." : ": ", guess));
-  }
+  CLI::App& command(const std::string& name, const std::string& about) { return *app_.add_subcommand(name, about); }
 
   CLI::App& documents(CLI::App& to) {
-    to.add_option("-f,--filename", arguments_.paths,
-                  "A file of YAML or JSON documents, a *.sh script, a folder of them, or -")
-        ->required()
-        ->type_name("PATH");
+    add_documents(to, arguments_.paths).required();
     return to;
   }
 
   CLI::App& reporting(CLI::App& to) {
-    add_choice(
-        to, "-o,--output", {"text", "json"}, [this](std::size_t index) { arguments_.json = index == 1; },
-        "The report's form");
-    add_choice(
-        to, "--color", {"never", "always", "auto"}, [this](std::size_t index) { colour_ = index; }, "Default: auto");
+    add_reporting(to, arguments_);
     return to;
   }
 
@@ -169,8 +139,8 @@ class Parser {
   }
 
   void add_agent() {
-    CLI::App& agent =
-        changing(planning(documents(command("agent", "Apply, then follow the documents and watch for drift"))));
+    CLI::App& agent = changing(planning(command("agent", "Apply, then follow the documents and watch for drift")));
+    add_documents(agent, arguments_.paths);
     add_choice(
         agent, "--drift", {"report", "repair"},
         [this](std::size_t index) { arguments_.request.drift = static_cast<DriftPolicy>(index); },
@@ -178,6 +148,7 @@ class Parser {
     agent.add_option("--ready-file", arguments_.ready_file, "Exists while the documents' revisions are applied")
         ->type_name("FILE");
     add_duration(agent, "--resync", arguments_.resync, 1s, "Between full checks");
+    add_pool_membership(agent, arguments_);
   }
 
   void finish(const CLI::App& chosen) {
@@ -192,19 +163,19 @@ class Parser {
       throw CLI::RequiredError("An OWNER, or --all,");
     if (arguments_.command == "agent" && is_among("-", arguments_.paths))
       throw CLI::ValidationError("-f", "the agent cannot follow standard input");
-    const char* no_colour = std::getenv("NO_COLOR");
-    const bool terminal = isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
-    arguments_.colour = colour_ == 2 ? terminal : colour_ == 1;
+    if (arguments_.command == "agent" && arguments_.paths.empty() && !arguments_.revert)
+      throw CLI::RequiredError("--filename");
   }
 
   CLI::App app_{"Makes a Kubernetes node match its documents, or leaves it exactly as it was.", "nodesmith"};
-  Strings names_;
   Arguments arguments_;
-  std::size_t colour_ = 2;
 };
 
 }  // namespace
 
-std::variant<Arguments, int> parse_arguments(int count, char** words) { return Parser().parse(count, words); }
+std::variant<Arguments, int> parse_arguments(int count, char** words) {
+  if (count < 1) return about(Reason::Usage).exit_code;
+  return Parser().parse(words[0], Strings(words + 1, words + count));
+}
 
 }  // namespace nodesmith

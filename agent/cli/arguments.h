@@ -1,4 +1,4 @@
-// The command line. CLI11 stops here.
+// The command line. CLI11 stops behind this header.
 #pragma once
 
 #include <optional>
@@ -6,6 +6,8 @@
 #include <variant>
 
 #include "agent/engine/request.h"
+#include "agent/kube/client.h"
+#include "agent/pool/manifests.h"
 #include "render/node/facts.h"
 
 namespace nodesmith {
@@ -25,6 +27,19 @@ struct Arguments {
   std::string topic;
   Duration resync = 5min;
   Request request;  ///< Without its owners, which come from `paths`.
+
+  KubeOptions kube;
+  std::string pool;     ///< A NodeProfile's name. Empty for an agent that is alone, and for the status of all pools.
+  std::string node;     ///< That of an agent in a pool.
+  bool revert = false;  ///< The agent has no `paths`, and removes its pool's profile.
+  Installation installation;
+  Strings input_namespaces;
+  std::string metrics_address = ":9464";
+  bool crds = false;
+  std::string pool_command;  ///< The word after `pool`.
+  bool watch = false;
+  Duration timeout{};       ///< Of the watch. Zero for none.
+  std::string to_revision;  ///< Or "latest". Empty: the last good one.
 };
 
 /// Or the exit code, once help or a usage error has been printed.

@@ -18,6 +18,17 @@ Json file_json(const FileChange& change) {
           {"diff", unified_diff(change, false)}};
 }
 
+Json pool_json(const PoolView& pool) {
+  Json nodes = Json::array();
+  for (const auto& node : pool.summary.nodes)
+    nodes.push_back(
+        {{"name", node.node}, {"outcome", name_of(node.outcome)}, {"reason", node.reason}, {"why", node.why}});
+  return {{"name", pool.name},           {"revision", pool.revision},       {"latestRevision", pool.latest_revision},
+          {"phase", pool.summary.phase}, {"message", pool.summary.message}, {"pinned", !pool.pin.empty()},
+          {"observed", !pool.behind},    {"done", pool.summary.done()},     {"total", pool.summary.nodes.size()},
+          {"nodes", std::move(nodes)}};
+}
+
 std::string printed(Json json, const Problems& warnings = {}, const std::vector<Fault>& errors = {}) {
   json["warnings"] = warnings;
   json["errors"] = errors;
@@ -66,5 +77,12 @@ std::string status_json(const Standing& standing) {
 }
 
 std::string history_json(const Ledger& ledger) { return printed({{"history", ledger.history}}); }
+
+std::string pools_json(const std::vector<PoolView>& pools, const Report& problems) {
+  Json json;
+  json["pools"] = Json::array();
+  for (const auto& pool : pools) json["pools"].push_back(pool_json(pool));
+  return printed(std::move(json), problems.warnings, problems.errors);
+}
 
 }  // namespace nodesmith

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "agent/cli/pool_view.h"
 #include "agent/engine/request.h"
 #include "agent/engine/standing.h"
 
@@ -13,5 +14,6 @@ std::string report_json(const Report& report);
 std::string validation_json(const Input& input);
 std::string status_json(const Standing& standing);
 std::string history_json(const Ledger& ledger);
+std::string pools_json(const std::vector<PoolView>& pools, const Report& problems);
 
 }  // namespace nodesmith

@@ -2,23 +2,24 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <iostream>
 
 #include "agent/cli/agent_loop.h"
 #include "agent/cli/arguments.h"
 #include "agent/cli/explain.h"
 #include "agent/cli/input.h"
 #include "agent/cli/json_output.h"
+#include "agent/cli/manifests_output.h"
+#include "agent/cli/pool_control.h"
+#include "agent/cli/pool_status.h"
 #include "agent/cli/text_output.h"
 #include "agent/engine/change.h"
+#include "agent/pool/controller.h"
 #include "hostexec/log.h"
 
 namespace nodesmith {
 namespace {
 
 constexpr int differences_found = 3;
-
-void print(std::string_view text) { std::cout << text << std::flush; }
 
 int finish(const Arguments& arguments, const Report& report) {
   if (!arguments.json) {
@@ -71,11 +72,19 @@ Result<int> status(const Arguments& arguments) {
   return arguments.exit_code && (!standing.drift.empty() || standing.unfinished) ? differences_found : 0;
 }
 
+Result<int> pool(const Arguments& arguments) {
+  KubeClient client = TRY(KubeClient::open(arguments.kube));
+  if (arguments.pool_command == "status") return pool_status(client, arguments);
+  log_step(TRY(control_pool(client, arguments)));
+  return 0;
+}
+
 Result<int> run_command_line(const Arguments& arguments) {
   const std::string& command = arguments.command;
   if (command == "ready") return access(arguments.ready_file.c_str(), F_OK) == 0 ? 0 : 1;
   if (command == "validate") return validate(arguments);
   if (command == "status") return status(arguments);
+  if (command == "pool") return pool(arguments);
   if (command == "recover")
     return finish(arguments, recover_node(TRY(open_target(arguments, true)), arguments.request.timing.lock));
   if (command == "explain") {
@@ -85,6 +94,12 @@ Result<int> run_command_line(const Arguments& arguments) {
     print(arguments.json ? history_json(ledger) : history_text(ledger));
   } else if (command == "agent") {
     TRY(run_agent(TRY(open_target(arguments, true)), arguments));
+  } else if (command == "manifests") {
+    print(TRY(manifests_output(arguments)));
+  } else if (command == "controller") {
+    TRY(check_installation(arguments.installation));
+    TRY(run_controller(
+        {arguments.kube, arguments.installation, arguments.input_namespaces, arguments.metrics_address}));
   } else {
     return change(arguments);
   }
@@ -92,8 +107,8 @@ Result<int> run_command_line(const Arguments& arguments) {
 }
 
 int run(const Arguments& arguments) {
-  const LogStyle style = arguments.json ? LogStyle::Aside : LogStyle::Command;
-  start_log(arguments.command == "agent" ? LogStyle::Daemon : style, arguments.colour);
+  const LogStyle style = arguments.json || arguments.command == "manifests" ? LogStyle::Aside : LogStyle::Command;
+  start_log(is_among(arguments.command, {"agent", "controller"}) ? LogStyle::Daemon : style, arguments.colour);
   const auto code = run_command_line(arguments);
   if (code) return *code;
   const Report report = Report::refusal(code.error());

@@ -1,6 +1,7 @@
 #include "agent/cli/text_output.h"
 
 #include <algorithm>
+#include <iostream>
 
 #include "agent/cli/diff.h"
 #include "hostexec/log.h"
@@ -36,6 +37,8 @@ std::string attempt_text(const Attempt& attempt, std::string_view ending) {
 }
 
 }  // namespace
+
+void print(std::string_view text) { std::cout << text << std::flush; }
 
 std::string diffs_text(const Plan& plan, bool colour) {
   std::string text;

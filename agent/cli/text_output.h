@@ -8,6 +8,9 @@
 
 namespace nodesmith {
 
+/// On standard output, at once.
+void print(std::string_view text);
+
 std::string diffs_text(const Plan& plan, bool colour);
 /// What will happen besides the files, a line each.
 std::string steps_text(const Plan& plan);

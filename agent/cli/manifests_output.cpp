@@ -1,0 +1,49 @@
+#include "agent/cli/manifests_output.h"
+
+#include "agent/cli/input.h"
+#include "agent/guard/records_json.h"
+#include "agent/pool/crds.h"
+#include "agent/pool/yaml_text.h"
+#include "hostexec/log.h"
+
+namespace nodesmith {
+namespace {
+
+Status add_pool(const Owner& owner, const Installation& installation, std::vector<Json>& objects) {
+  if (!owner.name.starts_with("nodeprofile/")) {
+    return fail(Reason::InvalidValue, owner.name, "no NodeProfile references it, so it belongs to no pool",
+                "reference it from a NodeProfile, or leave it out");
+  }
+  if (const std::string& pin = owner.profile.rollout.revision; !pin.empty()) {
+    return fail(Reason::InvalidValue, owner.name, cat("it is pinned to revision ", pin, ", which only the cluster has"),
+                "take spec.rollout.revision out");
+  }
+  const Pool pool = TRY(pool_for(owner));
+  objects.push_back(TRY(revision_secret(owner, installation)));
+  objects.push_back(daemon_set(pool, installation));
+  if (pool.reverts) objects.push_back(revert_daemon_set(pool, installation));
+  return {};
+}
+
+Result<std::vector<Json>> objects_for(const Arguments& arguments) {
+  std::vector<Json> objects;
+  if (arguments.crds) {
+    objects = custom_resource_definitions();
+    return objects;
+  }
+  TRY(check_installation(arguments.installation));
+  const Input input = TRY(load_input(arguments.paths));
+  for (const auto& warning : input.warnings) log_warning(warning);
+  for (const auto& owner : input.owners) TRY(add_pool(owner, arguments.installation, objects));
+  return objects;
+}
+
+}  // namespace
+
+Result<std::string> manifests_output(const Arguments& arguments) {
+  const std::vector<Json> objects = TRY(objects_for(arguments));
+  if (!arguments.json) return yaml_text(objects);
+  return print_json({{"apiVersion", "v1"}, {"kind", "List"}, {"items", objects}});
+}
+
+}  // namespace nodesmith
