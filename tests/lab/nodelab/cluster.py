@@ -2,11 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from . import programs
+from .api import Api
 from .commands import Argv, Completed, run
 from .daemon import Daemon
 from .network import API_SERVICE_ADDRESS, GATEWAY, SERVICE_SUBNET, Network
@@ -17,6 +20,22 @@ API_SERVER = f"https://{GATEWAY}:443"
 Manifests = str | Path | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 _ETCD = "http://127.0.0.1:2379"
+_AUDIT_POLICY = {
+    "apiVersion": "audit.k8s.io/v1",
+    "kind": "Policy",
+    "omitStages": ["RequestReceived"],
+    "rules": [{"level": "Metadata", "verbs": ["create", "update", "patch", "delete", "deletecollection"]}],
+}
+
+
+@dataclass(frozen=True)
+class Write:
+    """A request to change something, whether or not it was allowed or changed anything."""
+
+    user: str
+    verb: str
+    path: str
+    status: int
 
 
 class Cluster:
@@ -26,8 +45,11 @@ class Cluster:
         self._network = network
         self._programs = programs.kubernetes()
         admin = authority.client("admin", "/O=system:masters/CN=kubernetes-admin")
+        self._authority, self._admin = authority, admin
+        (folder / "audit-policy.json").write_text(json.dumps(_AUDIT_POLICY))
         self.kubeconfig = folder / "admin.conf"
         self.kubeconfig.write_text(authority.kubeconfig(API_SERVER, admin))
+        self.kubeconfig.chmod(0o600)
 
         names = (f"IP:{GATEWAY}", f"IP:{API_SERVICE_ADDRESS}", "DNS:kubernetes.default.svc")
         serving, tokens = authority.server("apiserver", *names), authority.client("tokens", "/CN=tokens")
@@ -52,6 +74,10 @@ class Cluster:
             "--authorization-mode=Node,RBAC",
             "--enable-admission-plugins=NodeRestriction",
             "--allow-privileged",
+            f"--audit-policy-file={folder}/audit-policy.json",
+            f"--audit-log-path={folder}/audit.log",
+            # In megabytes: so many that the file is never rotated.
+            "--audit-log-maxsize=10000",
         )
         # A leader exits when it cannot renew its lease, which would happen whenever a test stops the API server.
         client = (f"--kubeconfig={self.kubeconfig}", "--leader-elect=false", "--secure-port=0")
@@ -108,6 +134,30 @@ class Cluster:
             self._network.inside(argv), input=input, check=check, timeout=timeout, env=self.environment(), label=label
         )
 
+    def helm(self, *args: str | Path, input: str | None = None, check: bool = True, timeout: float = 600) -> Completed:
+        argv = self._network.inside([programs.helm(), *args])
+        label = " ".join(["helm", *map(str, args)])
+        return run(argv, input=input, check=check, timeout=timeout, env=self.environment(), label=label)
+
+    def api(self, token: str | None = None) -> Api:
+        """A new connection, as the token's owner or else as the administrator. For where kubectl is too slow."""
+        return Api(self._network, self._authority.root.certificate, token or self._admin)
+
+    def token_kubeconfig(self, token: str) -> str:
+        """The text of a kubeconfig."""
+        return self._authority.token_kubeconfig(API_SERVER, token)
+
+    def writes(self, user: str | None = None) -> list[Write]:
+        """All since the lab began, oldest first, from the API server's audit log."""
+        found = []
+        for line in (self._folder / "audit.log").read_text().splitlines():
+            # A line may be unfinished, also for good if the server was killed.
+            with suppress(json.JSONDecodeError):
+                event = json.loads(line)
+                status = event.get("responseStatus", {}).get("code", 0)
+                found.append(Write(event["user"].get("username", ""), event["verb"], event["requestURI"], status))
+        return [write for write in found if user in (None, write.user)]
+
     def get(self, *args: str) -> Any:
         """The parsed result of `kubectl get`."""
         return json.loads(self.kubectl("get", "--output=json", *args).stdout)
@@ -129,10 +179,11 @@ class Cluster:
         return datetime.fromisoformat(text) if text else None
 
     def environment(self) -> dict[str, str]:
-        """What kubectl needs inside the lab's network, where no proxy of this machine can be reached."""
+        """What kubectl and helm need inside the lab's network, where no proxy of this machine can be reached."""
         return {
             "KUBECONFIG": str(self.kubeconfig),
             "KUBECACHEDIR": str(self._folder / "kubectl-cache"),
+            **{f"HELM_{part}_HOME": str(self._folder / "helm") for part in ("CACHE", "CONFIG", "DATA")},
             "NO_PROXY": "*",
             "no_proxy": "*",
         }

@@ -34,6 +34,17 @@ class Daemon:
                 start_new_session=True,
             )
 
+    @property
+    def stopped(self) -> bool:
+        """By SIGSTOP."""
+        if self._process is None or not self.running:
+            return False
+        return "State:\tT" in Path(f"/proc/{self._process.pid}/status").read_text()
+
+    def signal(self, number: int) -> None:
+        if self._process is not None:
+            self._process.send_signal(number)
+
     def kill(self) -> None:
         if self._process is not None:
             self._process.kill()

@@ -36,5 +36,6 @@ def create(folder: Path, network: Network, number: int, disk: Disk, identity: by
         ("-device", f"virtio-net-pci,netdev=lab,mac=52:54:00:77:00:{number:02x},romfile="),
         ("-device", "virtio-rng-pci"),
     ]
-    argv = ["qemu-system-x86_64", "-nodefaults", *(word for option in options for word in option)]
+    # An emulated machine boots several times as slowly after a reset as in a new process, so a reboot ends this one.
+    argv = ["qemu-system-x86_64", "-nodefaults", "-no-reboot", *(word for option in options for word in option)]
     return Daemon(folder.name, network.inside(argv), folder / "console.log")

@@ -1,8 +1,11 @@
 """The lab's private network: a namespace with one bridge and no route out."""
 
+import ctypes
 import os
+import socket
 import subprocess
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from .commands import Argv, run
@@ -16,6 +19,8 @@ SERVICE_SUBNET = "10.96.0.0/16"
 API_SERVICE_ADDRESS = "10.96.0.1"
 REGISTRY_HOST = "registry.lab.test"
 
+_CLONE_NEWNET = 0x40000000
+
 
 def node_address(number: int) -> str:
     return f"10.77.0.{10 + number}"
@@ -28,11 +33,24 @@ def pod_range(number: int) -> tuple[str, str]:
 
 class Network:
     def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
         self._namespace = f"/proc/{os.getpid()}/fd/{descriptor}"
 
     def inside(self, argv: Argv) -> list[str]:
         """The command line that runs `argv` in this network."""
         return ["nsenter", f"--net={self._namespace}", "--", *map(str, argv)]
+
+    def connect(self, host: str, port: int, timeout: float) -> socket.socket:
+        """A TCP connection in this network, which any thread may use."""
+
+        def from_inside() -> socket.socket:
+            if ctypes.CDLL(None).setns(self._descriptor, _CLONE_NEWNET) != 0:
+                raise LabError("cannot enter the lab's network")
+            return socket.create_connection((host, port), timeout)
+
+        # Only the calling thread changes its namespace, and a socket stays in the one where it was made.
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(from_inside).result()
 
     def add_tap(self, name: str) -> None:
         self.configure(f"tuntap add {name} mode tap", f"link set {name} master bridge0 up")

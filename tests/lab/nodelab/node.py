@@ -97,12 +97,13 @@ class Node:
             wait_for(f"{self.hostname} to boot", lambda: self.run("true"), _BOOT_SECONDS)
 
     def reboot(self) -> None:
-        """Shuts down in good order, and waits until the node takes commands again.
-
-        It goes by way of switching off, because an emulated machine boots several times as slowly after a reset.
-        """
+        """Shuts down in good order, and waits until the node takes commands again."""
         # The connection may close before the answer comes.
         self.run("systemctl poweroff", check=False)
+        self.follow_reboot()
+
+    def follow_reboot(self) -> None:
+        """Waits for the node to go down, and boots it. One that reboots itself stays off until this is called."""
         with self._showing_state_on_failure():
             wait_for(f"{self.hostname} to shut down", lambda: not self._machine.running, _BOOT_SECONDS)
         self._ssh.close()

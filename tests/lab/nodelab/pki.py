@@ -34,6 +34,12 @@ class Authority:
             credentials = {"client-certificate": user, "client-key": user}
         else:
             credentials = {"client-certificate-data": _embed(user.certificate), "client-key-data": _embed(user.key)}
+        return self._kubeconfig(server, credentials)
+
+    def token_kubeconfig(self, server: str, token: str) -> str:
+        return self._kubeconfig(server, {"token": token})
+
+    def _kubeconfig(self, server: str, credentials: dict[str, str]) -> str:
         lines = [
             "apiVersion: v1",
             "kind: Config",

@@ -1,7 +1,9 @@
-"""Fetches containerd and Kubernetes into the cache. Nothing is installed on this machine."""
+"""Fetches containerd, Kubernetes and helm into the cache. Nothing is installed on this machine."""
 
 import shutil
 import tempfile
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from . import cache, debian
@@ -9,8 +11,9 @@ from .commands import run
 from .errors import LabError
 
 KUBERNETES_VERSION = "1.34.3"
+HELM_VERSION = "3.19.0"
 CONTAINERD_RELEASES = {"1.6": "bookworm", "1.7": "trixie", "2": "forky"}
-NO_MICROMAMBA = "micromamba is not on PATH; the lab gets Kubernetes from conda-forge with it"
+NO_MICROMAMBA = "micromamba is not on PATH; the lab gets Kubernetes and helm from conda-forge with it"
 
 _KUBERNETES_PROGRAMS = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubectl")
 
@@ -31,17 +34,22 @@ def containerd(series: str) -> Path:
 
 def kubernetes() -> Path:
     """The folder that holds kube-apiserver, kube-controller-manager, kube-scheduler, kubelet and kubectl."""
-    return cache.entry("kubernetes", KUBERNETES_VERSION, _fetch_kubernetes)
+    packages = [f"kubernetes-{part}={KUBERNETES_VERSION}" for part in ("server", "node", "client")]
+    return cache.entry("kubernetes", KUBERNETES_VERSION, partial(_fetch_from_conda, packages, _KUBERNETES_PROGRAMS))
 
 
-def _fetch_kubernetes(folder: Path) -> None:
+def helm() -> Path:
+    fetch = partial(_fetch_from_conda, [f"kubernetes-helm={HELM_VERSION}"], ["helm"])
+    return cache.entry("helm", HELM_VERSION, fetch) / "helm"
+
+
+def _fetch_from_conda(packages: Sequence[str], programs: Sequence[str], folder: Path) -> None:
     if not shutil.which("micromamba"):
         raise LabError(NO_MICROMAMBA)
-    packages = [f"kubernetes-{part}={KUBERNETES_VERSION}" for part in ("server", "node", "client")]
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         prefix = Path(scratch, "prefix")
         argv = ["micromamba", "create", "--yes", f"--prefix={prefix}", "-c", "conda-forge", "--override-channels"]
         run([*argv, *packages], env={"MAMBA_ROOT_PREFIX": f"{scratch}/root"})
         # The programs need nothing else from the environment, which is several times their size.
-        for name in _KUBERNETES_PROGRAMS:
+        for name in programs:
             shutil.copy(prefix / "bin" / name, folder)

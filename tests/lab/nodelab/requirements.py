@@ -27,7 +27,8 @@ def check() -> None:
         raise LabError("the lab needs /dev/net/tun for the nodes' network")
     if run(["unshare", "--net", "--mount", "ip", "tuntap", "add", "tap0", "mode", "tap"], check=False).returncode:
         raise LabError("the lab may not create namespaces and a tap device here; a container must be privileged")
-    if not shutil.which("micromamba") and not (cache.root() / "kubernetes" / programs.KUBERNETES_VERSION).exists():
+    fetched = (f"kubernetes/{programs.KUBERNETES_VERSION}", f"helm/{programs.HELM_VERSION}")
+    if not shutil.which("micromamba") and not all((cache.root() / entry).exists() for entry in fetched):
         raise LabError(programs.NO_MICROMAMBA)
 
 

@@ -37,6 +37,7 @@ def _tools(lab: Lab) -> str:
     folder = lab.folder / "bin"
     folder.mkdir()
     (folder / "kubectl").symlink_to(programs.kubernetes() / "kubectl")
+    (folder / "helm").symlink_to(programs.helm())
     config = lab.folder / "ssh_config"
     config.write_text("".join(node.ssh_config.read_text() for node in lab.nodes))
     for name in ("ssh", "scp"):
