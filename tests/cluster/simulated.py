@@ -1,0 +1,155 @@
+"""The installed chart with its controller as a process, and pools of simulated nodes."""
+
+import http.client
+import itertools
+import tomllib
+from contextlib import closing
+from pathlib import Path
+
+from documents import FAULT_INJECTOR, cct, profile
+from nodelab import LabError
+from nodelab.daemon import Daemon
+from nodelab.simulation import arguments_of
+from pools import NAMESPACE, NODESMITH, POOL_LABEL, PROFILES, Operator, Pool, annotation, as_input, report_of
+
+CONFIG = "/etc/containerd/config.toml"
+ORIGINAL = 'version = 2\n\n[plugins."io.containerd.grpc.v1.cri"]\n  sandbox_image = "original"\n'
+STARTUP_TAINT = "nodesmith.dev/startup"
+
+_PORTS = itertools.count(9464)
+
+
+def fault(kind):
+    """The environment in which an agent's first change of config.toml goes wrong. See tests/faults/inject.cpp."""
+    return {"LD_PRELOAD": str(FAULT_INJECTOR), "FAULT": kind, "FAULT_AT": "1", "FAULT_MATCH": ".new to config.toml"}
+
+
+def file_on(node, path=CONFIG):
+    return Path(f"{node.root}{path}")
+
+
+def image_on(node):
+    """The setting by which these tests tell revisions apart."""
+    return tomllib.loads(file_on(node).read_text())["plugins"]["io.containerd.grpc.v1.cri"]["sandbox_image"]
+
+
+class Controller:
+    """Has the Deployment's arguments and a token of its service account."""
+
+    def __init__(self, lab):
+        self._lab, self._port = lab, next(_PORTS)
+        name = f"controller-{self._port}"
+        spec = lab.get(f"--namespace={NAMESPACE}", "deployment/nodesmith-controller")["spec"]["template"]["spec"]
+        self.arguments = arguments_of({"metadata": {"name": name, "namespace": NAMESPACE}, "spec": spec})
+        with closing(lab.api()) as api:
+            self.token = api.token(NAMESPACE, spec["serviceAccountName"])
+        kubeconfig = lab.folder / f"{name}.conf"
+        kubeconfig.write_text(lab.token_kubeconfig(self.token))
+        words = [*self.arguments, "--kubeconfig", kubeconfig]
+        words[words.index("--metrics-address") + 1] = f"127.0.0.1:{self._port}"
+        argv = lab.network.inside(["env", "-i", f"HOSTNAME={name}", NODESMITH, *words])
+        self.process = Daemon(name, argv, lab.folder / f"{name}.log")
+        self.process.start()
+
+    def metrics(self):
+        with closing(http.client.HTTPConnection("127.0.0.1", self._port)) as connection:
+            try:
+                connection.sock = self._lab.network.connect("127.0.0.1", self._port, 30)
+                connection.request("GET", "/metrics")
+                return connection.getresponse().read().decode()
+            except OSError as error:
+                raise LabError(f"no metrics: {error}") from None
+
+
+class Site(Operator):
+    def __init__(self, lab, kubelets):
+        super().__init__(lab, 90, self._require_running)
+        self.kubelets = kubelets
+        # It is in no pool, and the controller writes to it last.
+        self._bystander = kubelets.add_node("zz-bystander")
+        self.install(image={"repository": "localhost/nodesmith", "tag": "dev"})
+        self.controller = Controller(lab)
+
+    def catch_up(self):
+        """Returns once the controller has acted on the Nodes as they are now, so what it has not done it will not."""
+        name = "nodesmith.dev/profiles"
+        self.api.patch(f"/api/v1/nodes/{self._bystander.name}", {"metadata": {"annotations": {name: "stale"}}})
+        self.wait_for("the controller to catch up", lambda: not annotation(self.node(self._bystander), name))
+
+    def events(self, name):
+        """The reasons of those about the Node or NodeProfile of that name."""
+        found = self.api.get(f"/api/v1/namespaces/default/events?fieldSelector=involvedObject.name={name}")
+        return {event["reason"] for event in found["items"]}
+
+    def _require_running(self):
+        self.kubelets.require_running()
+        self.controller.process.require_running()
+
+
+class SimulatedPool(Pool):
+    """Its profile refers to a ContainerdConfig of the same name."""
+
+    def __init__(self, site, name):
+        super().__init__(site, name)
+        self.site, self.nodes = site, []
+
+    def add_node(self, *, member=True, **options):
+        name, labels = f"{self.name}-node{len(self.nodes) + 1}", {POOL_LABEL: self.name} if member else {}
+        self.nodes.append(self.site.kubelets.add_node(name, labels=labels, files={CONFIG: ORIGINAL}, **options))
+        return self.nodes[-1]
+
+    def add_nodes(self, count, **options):
+        return [self.add_node(**options) for _ in range(count)]
+
+    def named(self, name):
+        return next(node for node in self.nodes if node.name == name)
+
+    def config(self, image, **spec):
+        return cct(self.name, main={"sandboxImage": image}, **spec)
+
+    def create(self, *inputs, **spec):
+        """Returns the documents. By default the nodes get the image "one". A field that is None is left out."""
+        spec = {"nodeSelector": {POOL_LABEL: self.name}, "containerdConfigRef": {"name": self.name}, **spec}
+        spec = {field: value for field, value in spec.items() if value is not None}
+        documents = [*map(as_input, inputs or [self.config("one")]), profile(self.name, **spec)]
+        self.site.lab.apply(documents)
+        return documents
+
+    def roll_out(self, count, *inputs, **spec):
+        """Adds nodes, creates the profile, and returns its status once it is rolled out."""
+        self.add_nodes(count)
+        self.create(*inputs, **spec)
+        return self.wait_rolled_out(count)
+
+    def change_to(self, image):
+        return self.edit(self.config(image))
+
+    def images(self):
+        return sorted(image_on(node) for node in self.nodes if node.alive)
+
+    def set_environment(self, environment):
+        """For the agents that start from now on."""
+        for node in self.nodes:
+            node.environment = environment
+
+    def held(self):
+        return [node for node in self.nodes if self.site.kubelets.is_held(node)]
+
+    def wait_for_requests(self, count):
+        """Until that many nodes ask for a turn, and the controller has seen it."""
+
+        def asking():
+            return sum(report_of(node, self.name).get("state") == "Waiting" for node in self.site.nodes().values())
+
+        self.site.wait_for(f"{count} nodes to ask for a turn", lambda: asking() == count)
+        self.site.catch_up()
+
+    def exists(self):
+        return self.name in [one["metadata"]["name"] for one in self.site.api.get(PROFILES)["items"]]
+
+    def discard(self):
+        for node in self.nodes:
+            self.site.kubelets.remove_node(node)
+        if self.exists():
+            self.site.api.delete(self.path)
+            self.site.wait_for("the profile to go", lambda: not self.exists())

@@ -1,0 +1,149 @@
+"""Who changes when."""
+
+from datetime import UTC, datetime, timedelta
+
+from pools import NAMESPACE, busy, condition, most_at_once, report_of, turn_of, turns
+
+from .simulated import STARTUP_TAINT, fault, file_on, image_on
+
+
+def closed_window():
+    return f"{datetime.now(UTC) + timedelta(days=3):%a} 02:00-03:00 UTC"
+
+
+def taints_of(node):
+    return [taint["key"] for taint in node["spec"].get("taints", [])]
+
+
+def test_a_first_install_begins_with_the_canary_and_keeps_to_the_budget(site, pool, recording):
+    pool.add_nodes(6, environment=fault("stop"))
+    pool.create(rollout={"canary": 1, "maxUnavailable": 2})
+    waiting = 6
+    for wave in (1, 2, 2, 1):
+        waiting -= wave
+        site.wait_for(f"{wave} nodes to be changing", lambda wave=wave: len(pool.held()) == wave)
+        pool.wait_for_requests(waiting)
+        held = pool.held()
+        assert busy(site.nodes(), pool.name) == {node.name for node in held}
+        assert pool.images().count("original") == waiting + wave
+        for node in held:
+            site.kubelets.release(node)
+    pool.wait_rolled_out(6)
+    assert pool.images() == ["one"] * 6
+    assert most_at_once(recording, pool.name) == 2
+    assert sorted(turns(recording, pool.name)) == [node.name for node in pool.nodes]
+
+
+def test_the_others_wait_while_the_canary_soaks(pool):
+    pool.add_nodes(3)
+    pool.create(rollout={"soak": "1h", "maxUnavailable": 3})
+    status = pool.wait_until("soaking", lambda status: status.get("phase") == "Soaking" and status.get("canaries"))
+    pool.wait_for_requests(2)
+    assert pool.images() == ["one", "original", "original"]
+    assert [image_on(pool.named(name)) for name in status["canaries"]] == ["one"]
+
+    pool.patch(rollout={"soak": "1s"})
+    assert pool.wait_rolled_out(3)["revision"] == status["revision"]
+
+
+def test_no_turn_begins_outside_the_window(pool, recording):
+    pool.add_nodes(2)
+    pool.create(rollout={"window": closed_window()})
+    pool.wait_for_requests(2)
+    pool.wait_for_phase("OutsideWindow")
+    assert (turns(recording, pool.name), pool.images()) == ([], ["original"] * 2)
+
+    pool.patch(rollout={"window": "Mon-Sun 00:00-24:00 UTC"})
+    pool.wait_rolled_out(2)
+
+
+def test_a_pause_lets_a_running_change_finish_and_begins_no_other(site, pool):
+    pool.add_nodes(2, environment=fault("stop"))
+    pool.create()
+    [first] = site.wait_for("the first change", pool.held)
+    pool.command("pause")
+    pool.wait_for_phase("Paused")
+    site.kubelets.release(first)
+    site.wait_for("its turn to end", lambda: not turn_of(site.node(first)))
+    pool.wait_for_requests(1)
+    assert (busy(site.nodes(), pool.name), pool.images()) == (set(), ["one", "original"])
+
+    pool.command("resume")
+    [second] = site.wait_for("the second change", pool.held)
+    site.kubelets.release(second)
+    pool.wait_rolled_out(2)
+
+
+def test_a_plan_changes_nothing_and_says_what_it_would(site, pool, recording):
+    nodes = pool.add_nodes(2)
+    pool.create(mode="Plan")
+    site.wait_for("both plans", lambda: [one["outcome"] for one in pool.standings().values()] == ["Planned"] * 2)
+    pool.wait_for_phase("Planned")
+    assert report_of(site.node(nodes[0]), pool.name)["message"]
+    assert (turns(recording, pool.name), pool.images()) == ([], ["original"] * 2)
+
+    pool.patch(mode="Apply")
+    pool.wait_rolled_out(2)
+    assert pool.images() == ["one"] * 2
+
+
+def test_a_repair_that_restarts_something_waits_for_a_turn(site, pool, recording):
+    pool.roll_out(1, drift="Repair")
+    [node] = pool.nodes
+    pool.patch(rollout={"paused": True})
+    edited = file_on(node, "/edited")
+    edited.write_text(file_on(node).read_text().replace('"one"', '"theirs"'))
+    edited.replace(file_on(node))
+    pool.wait_for_requests(1)
+    assert (report_of(site.node(node), pool.name)["reason"], image_on(node)) == ("Drift", "theirs")
+
+    pool.patch(rollout={"paused": False})
+    site.wait_for("the repair", lambda: image_on(node) == "one")
+    assert turns(recording, pool.name) == [node.name] * 2
+
+
+def test_a_new_agent_with_nothing_to_change_takes_no_turn(site, pool, recording):
+    pool.roll_out(1)
+    [old] = pool.objects("pods")
+    site.lab.kubectl("delete", f"--namespace={NAMESPACE}", "pod", old["metadata"]["name"])
+    site.wait_for(
+        "a new agent", lambda: [condition(pod, "Ready").get("status") for pod in pool.objects("pods")] == ["True"]
+    )
+    site.catch_up()
+    assert len(turns(recording, pool.name)) == 1
+
+
+def test_the_rollout_goes_on_when_a_node_is_deleted_during_its_turn(site, pool):
+    """Field case 17."""
+    pool.roll_out(3, rollout={"maxUnavailable": 1})
+    pool.set_environment(fault("stop"))
+    pool.change_to("two")
+    [doomed] = site.wait_for("the first change", pool.held)
+    assert turn_of(site.node(doomed))["state"] == "Granted"
+    pool.set_environment({})
+    site.kubelets.remove_node(doomed)
+    pool.wait_rolled_out(2)
+    assert pool.images() == ["two"] * 2
+
+
+def test_no_pod_lands_on_a_new_node_before_it_is_configured(site, pool, workload):
+    """Field case 18. Such a node has nothing to disturb, so it need not wait for the window."""
+    pool.create(rollout={"window": closed_window()})
+    pool.wait_rolled_out(0)
+    node = pool.add_node(taints=[STARTUP_TAINT], environment=fault("stop"))
+    site.wait_for("the change", pool.held)
+    workload.start_on(node)
+    site.wait_for("the scheduler to give up", workload.is_unschedulable)
+    site.catch_up()
+    assert turn_of(site.node(node))["startup"]
+    assert STARTUP_TAINT in taints_of(site.node(node))
+
+    site.kubelets.release(node)
+    workload.wait_running()
+    assert image_on(node) == "one"
+
+
+def test_a_new_node_in_no_pool_loses_the_startup_taint_and_no_other(site, pool):
+    """Field case 18."""
+    node = pool.add_node(member=False, taints=[STARTUP_TAINT, "lab.test/theirs"])
+    site.wait_for("the taint to go", lambda: taints_of(site.node(node)) == ["lab.test/theirs"])

@@ -1,0 +1,239 @@
+"""Three real nodes in two pools, installed by helm. The tests share them, and each leaves both pools rolled out."""
+
+import pytest
+import yaml
+
+from documents import kct, profile
+from driving import KUBELET_CONFIG, Shell, assert_healthy, managed_files, starts
+from nodelab.recording import record_nodes
+from pools import (
+    AGENT,
+    INPUTS,
+    NAMESPACE,
+    POOL_LABEL,
+    Operator,
+    Pool,
+    Workload,
+    annotation,
+    busy,
+    most_at_once,
+    report_of,
+    turns,
+)
+
+# The kubelet loads this, and then exits because the low threshold must be below the high one.
+FATAL = "imageGCLowThresholdPercent: 100"
+RESYNC_SECONDS = 30
+LEASE_SECONDS = 10
+
+
+class Fleet(Operator):
+    """The pool "blue" begins with the first two nodes, and "green" with the third."""
+
+    def __init__(self, lab, nodes):
+        super().__init__(lab, 600)
+        self.machines = nodes
+        self.blue, self.green = Pool(self, "blue"), Pool(self, "green")
+        self._original = nodes[0].read(KUBELET_CONFIG)
+
+    def set_up(self, image):
+        for node, pool in zip(self.machines, ("blue", "blue", "green"), strict=True):
+            self.move(node, pool)
+        # With no canary, only the budget keeps the nodes apart.
+        rollout = {"maxUnavailable": 1, "canary": 0}
+        pools = {
+            name: {"nodeSelector": {POOL_LABEL: name}, "kubeletConfigRef": {"name": name}, "rollout": rollout}
+            for name in ("blue", "green")
+        }
+        repository, tag = image.split(":")
+        self.install(
+            image={"repository": repository, "tag": tag, "pullPolicy": "Never"},
+            agent={"args": ["--settle", "5s", "--resync", f"{RESYNC_SECONDS}s"]},
+            pools=pools,
+        )
+        self.configure(self.blue, "maxPods: 71")
+        self.configure(self.green, "maxPods: 81")
+        self.wait_at_rest()
+
+    def configure(self, pool, line):
+        pool.edit(kct(pool.name, raw=f"{self._original}{line}\n"))
+
+    def members(self, pool):
+        return [node for node in self.machines if self.node(node)["metadata"]["labels"][POOL_LABEL] == pool.name]
+
+    def wait_at_rest(self):
+        for pool in (self.blue, self.green):
+            pool.wait_rolled_out(len(self.members(pool)))
+        self.wait_for("all turns to end", lambda: not busy(self.nodes(), "blue") | busy(self.nodes(), "green"))
+
+    def assert_max_pods(self, pool, count):
+        """In the file, and in the running kubelet."""
+        for node in self.members(pool):
+            assert yaml.safe_load(node.read(KUBELET_CONFIG))["maxPods"] == count
+            assert self.api.get(f"/api/v1/nodes/{node.name}/proxy/configz")["kubeletconfig"]["maxPods"] == count
+
+    def controller(self):
+        """Its node, and its container's status."""
+        query = "labelSelector=app.kubernetes.io/component=controller"
+        [pod] = self.api.get(f"/api/v1/namespaces/{NAMESPACE}/pods?{query}")["items"]
+        [node] = [node for node in self.machines if node.name == pod["spec"]["nodeName"]]
+        return node, pod["status"]["containerStatuses"][0]
+
+    def uninstall(self):
+        self.lab.helm("uninstall", "nodesmith", f"--namespace={NAMESPACE}", "--ignore-not-found")
+        self.lab.kubectl("delete", "crds", "--all")
+        self.lab.kubectl("delete", "daemonsets,pods,secrets,leases", "--all", f"--namespace={NAMESPACE}")
+        self.lab.kubectl("delete", "namespace", INPUTS, "--ignore-not-found")
+
+    def unmark(self, node):
+        path, ours = f"/api/v1/nodes/{node.name}", self.node(node)["metadata"]["annotations"]
+        marks = {"labels": {POOL_LABEL: None}, "annotations": {name: None for name in ours if "nodesmith.dev/" in name}}
+        self.api.patch(path, {"metadata": marks})
+        gone = {"type": "NodesmithApplied", "$patch": "delete"}
+        self.api.patch(f"{path}/status", {"status": {"conditions": [gone]}}, "strategic-merge")
+
+
+@pytest.fixture(scope="module")
+def recording(lab):
+    """Since before the install."""
+    with record_nodes(lab) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def fleet(lab, node, programs, image, recording):
+    before = managed_files(node)
+    others = lab.add_nodes(2)
+    made = Fleet(lab, [node, *others])
+    try:
+        made.set_up(image)
+        yield made
+    finally:
+        try:
+            made.uninstall()
+        finally:
+            for other in others:
+                lab.remove_node(other)
+            made.unmark(node)
+            Shell(node).run("remove", flags="--all --force")
+    assert managed_files(node) == before
+    assert_healthy(node)
+
+
+def test_the_first_install_configures_each_pool_one_node_at_a_time(fleet, recording):
+    fleet.assert_max_pods(fleet.blue, 71)
+    fleet.assert_max_pods(fleet.green, 81)
+    assert sorted(turns(recording, "blue")) == sorted(node.name for node in fleet.members(fleet.blue))
+    assert most_at_once(recording, "blue") == 1
+
+
+def test_an_edit_of_a_kubelet_config_rolls_its_pool_and_never_touches_the_other(lab, fleet):
+    def traces():
+        pods = [pod["metadata"]["uid"] for pod in fleet.green.objects("pods")]
+        return pods, [(starts(node), managed_files(node)) for node in fleet.members(fleet.green)]
+
+    before = traces()
+    with record_nodes(lab) as recording:
+        fleet.configure(fleet.blue, "maxPods: 72")
+        fleet.wait_at_rest()
+        assert (most_at_once(recording, "blue"), turns(recording, "green")) == (1, [])
+    fleet.assert_max_pods(fleet.blue, 72)
+    assert traces() == before
+
+
+def test_a_revision_that_breaks_the_kubelet_costs_one_node_and_a_corrected_one_finishes(lab, fleet):
+    blue = fleet.blue
+    before = {node: (managed_files(node), starts(node)) for node in fleet.members(blue)}
+    with record_nodes(lab) as recording:
+        fleet.configure(blue, FATAL)
+        halt = blue.wait_for_phase("Halted")["halted"]
+        [victim] = [node for node in before if node.name == halt["node"]]
+        [spared] = [node for node in before if node is not victim]
+        assert managed_files(victim) == before[victim][0]
+        assert_healthy(victim)
+        printed = blue.command("status")
+        assert victim.name in printed
+        assert "KubeletUnhealthy" in printed
+
+        undone = starts(victim)
+        blue.command("pause")
+        blue.wait_seen()
+        blue.command("resume")
+        assert blue.wait_for_phase("Halted")["halted"] == halt
+        assert_healthy(victim)
+        assert (turns(recording, "blue"), starts(victim)) == ([victim.name], undone)
+        assert (managed_files(spared), starts(spared)) == before[spared]
+
+        fleet.configure(blue, "maxPods: 73")
+        fleet.wait_at_rest()
+        assert most_at_once(recording, "blue") == 1
+    fleet.assert_max_pods(blue, 73)
+
+
+def test_a_rollout_finishes_though_the_api_server_restarts_and_the_controller_is_killed(lab, fleet):
+    home, container = fleet.controller()
+    fleet.configure(fleet.blue, "maxPods: 74")
+    fleet.wait_for(
+        "a change to begin",
+        lambda: "Changing" in [report_of(node, "blue").get("state") for node in fleet.nodes().values()],
+    )
+    lab.stop_api_server()
+    try:
+        task = container["containerID"].removeprefix("containerd://")
+        home.run(["ctr", "--namespace=k8s.io", "tasks", "kill", "--signal=SIGKILL", task])
+    finally:
+        lab.start_api_server()
+        fleet.api.close()
+    fleet.wait_at_rest()
+    fleet.assert_max_pods(fleet.blue, 74)
+    assert fleet.controller()[1]["restartCount"] > container["restartCount"]
+
+
+def test_an_idle_agent_writes_nothing(lab, node, fleet):
+    def let_pass(seconds):
+        """By the node's own clock, which is the agent's."""
+        for _ in range(seconds // LEASE_SECONDS + 1):
+            node.wait_ready()
+
+    # An Event may follow the last report.
+    let_pass(LEASE_SECONDS)
+    before = lab.writes(AGENT)
+    assert before, "the audit log does not know the agents"
+    let_pass(RESYNC_SECONDS + LEASE_SECONDS)
+    assert lab.writes(AGENT) == before
+
+
+def test_a_node_that_moves_ends_with_the_other_pools_configuration(fleet):
+    mover = fleet.machines[1]
+    fleet.move(mover, "green")
+    fleet.wait_at_rest()
+    fleet.assert_max_pods(fleet.green, 81)
+    revisions = f"green={fleet.green.status()['revision']}"
+    fleet.wait_for("the old pool to go", lambda: annotation(fleet.node(mover), "nodesmith.dev/revisions") == revisions)
+
+
+def test_a_node_is_drained_and_rebooted_in_its_turn_and_comes_back_into_use(lab, fleet):
+    node = next(node for node in fleet.machines[1:] if node is not fleet.controller()[0])
+    boot_id = "/proc/sys/kernel/random/boot_id"
+    first_boot = node.read(boot_id)
+    driver, workload = Pool(fleet, "driver"), Workload(fleet, "tenant")
+    workload.start_on(node)
+    try:
+        evicted = workload.wait_running()
+        fleet.api.patch(f"/api/v1/nodes/{node.name}", {"metadata": {"labels": {"lab.test/driver": "true"}}})
+        script = {"name": "driver", "content": f"cat {boot_id} >> /var/log/lab-driver\n", "reboot": True}
+        selector = {"lab.test/driver": "true"}
+        lab.apply(profile("driver", nodeSelector=selector, scripts=[script], rollout={"reboot": "IfRequired"}))
+
+        fleet.wait_for("the reboot", lambda: report_of(fleet.node(node), "driver").get("state") == "Rebooting")
+        assert fleet.node(node)["spec"]["unschedulable"]
+        assert [pod for pod in workload.pods() if "nodeName" in pod["spec"]] == []
+        node.follow_reboot()
+        assert "reboot: Restarting system" in node.console(1000)
+
+        driver.wait_rolled_out(1)
+        assert workload.wait_running() != evicted
+        assert not fleet.node(node)["spec"].get("unschedulable")
+        assert node.read("/var/log/lab-driver") == first_boot != node.read(boot_id)
+    finally:
+        workload.delete()
