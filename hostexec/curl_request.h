@@ -1,4 +1,4 @@
-// What probes and downloads share of libcurl. No other header includes it.
+// What probes, downloads and the Kubernetes client share of libcurl. No layer's public header includes it.
 #pragma once
 
 #include <curl/curl.h>

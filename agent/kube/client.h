@@ -11,6 +11,11 @@
 
 namespace nodesmith {
 
+class KubeConnection;
+
+/// It covers the repeats of a throttled request too.
+constexpr Duration kube_request_timeout = 10s;
+
 struct KubeOptions {
   std::string kubeconfig;  ///< Default: $KUBECONFIG, then the pod's service account, then ~/.kube/config.
   std::string context;     ///< Default: the current one.
@@ -31,7 +36,7 @@ class KubeClient {
   static Result<KubeClient> open(const KubeOptions& options);
 
   Result<Json> get(const std::string& path);
-  /// Page by page. Returns the list's resource version.
+  /// Page by page, and each object once. Returns the list's resource version.
   Result<std::string> list(const std::string& path, const std::function<void(Json&&)>& take);
   Result<Json> create(const std::string& path, const Json& object);
   /// A JSON merge patch. With a `metadata.resourceVersion` in it, only that version is patched.
@@ -50,8 +55,7 @@ class KubeClient {
 
  private:
   friend class Mirrors;
-  struct Connection;
-  std::shared_ptr<Connection> connection_;
+  std::shared_ptr<KubeConnection> connection_;
 };
 
 }  // namespace nodesmith

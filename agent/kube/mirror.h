@@ -12,7 +12,7 @@
 
 namespace nodesmith {
 
-struct MirrorSpec {
+struct Collection {
   std::string path;            ///< Of a collection, with any selectors.
   bool metadata_only = false;  ///< The server sends no more than that.
   bool optional = false;       ///< While the server has no such kind, there are no objects.
@@ -41,7 +41,7 @@ class Mirrors {
   ~Mirrors();
 
   /// It lasts as long as this, and is listed in the next `wait`.
-  Mirror& add(MirrorSpec spec);
+  Mirror& add(Collection spec);
 
   /// True once any mirror's objects or trouble have changed. False at `until`, or when one of `descriptors` can be
   /// read. Even with no time left, it takes in what has arrived.

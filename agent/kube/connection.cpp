@@ -1,0 +1,173 @@
+#include "agent/kube/connection.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "agent/kube/discovery.h"
+#include "base/secrets.h"
+
+namespace nodesmith {
+namespace {
+
+/// A page of the largest objects fits.
+constexpr std::size_t most_bytes = 128U << 20U;
+constexpr std::size_t longest_message = 2000;
+
+std::size_t take_body(char* data, std::size_t /*one*/, std::size_t size, void* received) {
+  return static_cast<std::string*>(received)->append(data, size).size() > most_bytes ? 0 : size;
+}
+
+int close_on_exec(void* /*unused*/, curl_socket_t socket, curlsocktype /*purpose*/) {
+  return fcntl(socket, F_SETFD, FD_CLOEXEC) == 0 ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
+}
+
+void add_line(Owned<curl_slist, curl_slist_free_all>& list, const std::string& line) {
+  list.reset(curl_slist_append(list.release(), line.c_str()));
+}
+
+std::string url_part(CURLU* url, CURLUPart part, unsigned flags = 0) {
+  char* text = nullptr;
+  curl_url_get(url, part, &text, flags);
+  const Owned<char, curl_free> owner(text);
+  return text == nullptr ? "" : text;
+}
+
+bool is_loopback(const std::string& host) {
+  const bool numeric = host.find_first_not_of("0123456789.") == std::string::npos;
+  return host == "localhost" || host == "[::1]" || (numeric && host.starts_with("127."));
+}
+
+Reason reason_for(long status) {
+  if (status == 404) return Reason::ApiNotFound;
+  if (status == 409) return Reason::ApiConflict;
+  return status / 100 == 4 ? Reason::ApiRefused : Reason::ApiServerUnreachable;
+}
+
+}  // namespace
+
+Duration Exchange::retry_after() const {
+  curl_off_t seconds = 0;
+  curl_easy_getinfo(curl.get(), CURLINFO_RETRY_AFTER, &seconds);
+  return std::chrono::seconds(std::clamp<curl_off_t>(seconds, 0, 300));
+}
+
+Problem Exchange::refusal(const KubeAnswer& answer) const {
+  std::string message = text_at(answer.body, {"message"});
+  if (!token.empty()) message = replace_all(std::move(message), token, secret_mask);
+  message = printable(single_spaced(mask_secrets(message)).substr(0, longest_message));
+  if (message.empty()) message = cat("the API server answers with status ", answer.status);
+  return {reason_for(answer.status), place, message};
+}
+
+Result<std::shared_ptr<KubeConnection>> KubeConnection::open(const KubeOptions& options) {
+  auto connection = std::make_shared<KubeConnection>();
+  connection->access_ = TRY(find_cluster(options));
+  connection->authority_ = TRY(connection->access_.authority.load(this_host()));
+  TRY(connection->read_address());
+  if (!connection->access_.plugin) TRY(connection->refresh_credentials());
+  curl_share_setopt(connection->open_connections_.get(), CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT);
+  return connection;
+}
+
+Status KubeConnection::read_address() {
+  const Owned<CURLU, curl_url_cleanup> url(curl_url());
+  if (curl_url_set(url.get(), CURLUPART_URL, access_.server.c_str(), 0) != CURLUE_OK)
+    return fail(Reason::NoCluster, access_.source, "the server's address is not a URL");
+  const std::string host = url_part(url.get(), CURLUPART_HOST);
+  if (!access_.proxy && is_loopback(host)) access_.proxy = "";  // As kubectl has it.
+  if (!access_.tls_server_name.empty()) {
+    // libcurl verifies the name in the URL, but can be told to connect elsewhere.
+    route_ = cat("::", host, ':', url_part(url.get(), CURLUPART_PORT, CURLU_DEFAULT_PORT));
+    if (curl_url_set(url.get(), CURLUPART_HOST, access_.tls_server_name.c_str(), 0) != CURLUE_OK)
+      return fail(Reason::NoCluster, access_.source, "tls-server-name is not a host name");
+  }
+  url_ = url_part(url.get(), CURLUPART_URL);
+  if (url_.ends_with('/')) url_.pop_back();
+  return {};
+}
+
+Status KubeConnection::refresh_credentials() {
+  const bool current = credentials_ && (!credentials_->expiry || wall_now() < *credentials_->expiry);
+  if (access_.plugin && current) return {};
+  auto fresh = fetch_credentials(this_host(), access_);
+  // A file may be missing or empty for a moment while it is replaced.
+  const bool blank = !fresh || (fresh->token.empty() && fresh->certificate.empty());
+  if (blank && current) return {};
+  credentials_ = TRY(std::move(fresh));
+  return {};
+}
+
+void KubeConnection::set_transport(CURL* curl) const {
+  // With a connection for each watch, one that is not read holds up no other.
+  curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+  curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, close_on_exec);
+  curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+  curl_easy_setopt(curl, CURLOPT_TCP_KEEPIDLE, 20L);
+  curl_easy_setopt(curl, CURLOPT_TCP_KEEPINTVL, 5L);
+  if (access_.proxy) curl_easy_setopt(curl, CURLOPT_PROXY, access_.proxy->c_str());
+  if (access_.proxy) curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
+  set_pem(curl, CURLOPT_CAINFO_BLOB, authority_);
+  // Otherwise the system's authorities are trusted beside the cluster's.
+  if (!authority_.empty()) curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  set_pem(curl, CURLOPT_SSLCERT_BLOB, credentials_->certificate);
+  set_pem(curl, CURLOPT_SSLKEY_BLOB, credentials_->key);
+  if (!access_.skip_verify) return;
+  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
+  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
+}
+
+Result<std::unique_ptr<Exchange>> KubeConnection::prepare(const KubeRequest& request) {
+  if (const Status status = refresh_credentials(); !status)
+    return fail(Reason::ApiServerUnreachable, status.error().place, status.error().message);
+  const std::string place = printable(request.path.substr(0, request.path.find('?')));
+  CurlRequest handle = TRY(CurlRequest::to(url_ + request.path, place));
+  auto exchange =
+      std::make_unique<Exchange>(Exchange{.place = place, .token = credentials_->token, .curl = std::move(handle)});
+  CURL* curl = exchange->curl.get();
+  set_transport(curl);
+
+  add_line(exchange->headers, "Accept: " + request.accept);
+  if (!exchange->token.empty()) add_line(exchange->headers, "Authorization: Bearer " + exchange->token);
+  if (!request.body.empty()) {
+    add_line(exchange->headers, "Content-Type: " + request.content_type);
+    add_line(exchange->headers, "Expect:");
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
+    curl_easy_setopt(curl, CURLOPT_COPYPOSTFIELDS, request.body.c_str());
+  }
+  if (!route_.empty()) add_line(exchange->route, route_);
+  curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, "nodesmith");
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, exchange->headers.get());
+  curl_easy_setopt(curl, CURLOPT_CONNECT_TO, exchange->route.get());
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &exchange->received);
+  return exchange;
+}
+
+Result<KubeAnswer> KubeConnection::perform(Exchange& exchange, Moment deadline) {
+  const Duration left = time_until(deadline);
+  if (left == 0ms) return conclude(exchange, CURLE_OPERATION_TIMEDOUT);  // To libcurl, zero means no limit.
+  curl_easy_setopt(exchange.curl.get(), CURLOPT_TIMEOUT_MS, static_cast<long>(left.count()));
+  curl_easy_setopt(exchange.curl.get(), CURLOPT_SHARE, open_connections_.get());
+  return conclude(exchange, curl_easy_perform(exchange.curl.get()));
+}
+
+Result<KubeAnswer> KubeConnection::conclude(Exchange& exchange, CURLcode code) {
+  if (code != CURLE_OK) {
+    // libcurl's longer text may quote the proxy's URL, password and all.
+    const bool about_proxy = code == CURLE_COULDNT_RESOLVE_PROXY || code == CURLE_PROXY;
+    const std::string cause = about_proxy ? curl_easy_strerror(code) : exchange.curl.cause(code);
+    return fail(Reason::ApiServerUnreachable, printable(mask_secrets(access_.server)), printable(mask_secrets(cause)));
+  }
+  if (exchange.status() == 401) credentials_.reset();
+  return KubeAnswer{exchange.status(), json_from(std::exchange(exchange.received, {}))};
+}
+
+std::string with_query(const std::string& path, std::string_view name, std::string_view value) {
+  const std::string plain(value);
+  const Owned<char, curl_free> encoded(curl_easy_escape(nullptr, plain.c_str(), 0));
+  return cat(path, contains(path, "?") ? '&' : '?', name, '=', encoded ? encoded.get() : "");
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,18 @@
+// Finds the cluster that this process is meant to talk to.
+#pragma once
+
+#include <string>
+
+#include "agent/kube/client.h"
+#include "agent/kube/kubeconfig.h"
+
+namespace nodesmith {
+
+/// This process's own files and programs. A missing file is an error.
+KubeconfigHost this_host();
+
+/// In the order that KubeOptions gives. The server has a scheme, and no slash at its end. Runs no plugin.
+Result<ClusterAccess> find_cluster(const KubeOptions& options,
+                                   const std::string& account_folder = "/var/run/secrets/kubernetes.io/serviceaccount");
+
+}  // namespace nodesmith
