@@ -73,7 +73,7 @@
   X(KubeletDisconnected, 1, "The API server answers, but the kubelet does not renew the node's Lease.") \
   X(HealthCheckFailed, 1, "One of the profile's healthChecks fails.") \
   X(Interrupted, 1, "The process that made a change died, or the node lost power, before the commit.") \
-  X(DeadlineExceeded, 1, "A step outlasted its deadline, and the guard ended the change.") \
+  X(DeadlineExceeded, 1, "A step outlasted its deadline, and the guard ended the change. Or a wait has timed out.") \
   X(RevisionHeld, 1, "The revision failed or was rolled back here, so the agent does not try it again.") \
   X(NoCluster, 1, "There is no kubeconfig and no service account, or they cannot be used.") \
   X(ApiRefused, 1, "The API server refuses a request: it is not allowed, or not valid.") \

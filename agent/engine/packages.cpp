@@ -114,7 +114,8 @@ void plan_dropped_packages(const Ledger& before, Plan& plan) {
   for (const auto& [owner, record] : before.owners) {
     for (const auto& name : record.packages) {
       if (!is_among(without_version(name), declared))
-        add_problems(plan.warnings, {{Reason::LeftInPlace, package_place(name), "it stays installed"}});
+        add_problems(plan.warnings,
+                     {{Reason::LeftInPlace, package_place(without_version(name)), "it stays installed"}});
     }
   }
 }

@@ -38,6 +38,7 @@ class Controller {
     log_step("wait to lead");
     do {
       if (leadership_.hold()) lead();
+      if (const auto trouble = leadership_.trouble()) warn(*trouble);
       metrics_.publish(false, {});
     } while (signals_.wait(leadership_.next_due()) != Watcher::Wake::Stop);
     leadership_.release();
@@ -72,9 +73,12 @@ class Controller {
       if (std::exchange(told_, std::nullopt)) log_step("the API server is in order again");
       return;
     }
-    if (now() - last_success_ < 2 * retry_interval) return;
+    if (now() - last_success_ >= 2 * retry_interval) warn(passed.error());
+  }
+
+  void warn(const Problem& problem) {
     metrics_.count_api_error();
-    if (std::exchange(told_, passed.error()) != passed.error()) log_warning(passed.error());
+    if (std::exchange(told_, problem) != problem) log_warning(problem);
   }
 
   KubeClient client_;

@@ -81,6 +81,8 @@ Result<const Result<Compiled>*> Inputs::compile(const Json& profile) {
   if (!entry.result && (entry.result.error().reason == Reason::ApiServerUnreachable ||
                         entry.result.error().reason == Reason::ApiNotFound))
     return Failure(entry.result.error());
+  // A refusal may be only throttling, so the next pass asks again.
+  if (!entry.result && entry.result.error().reason == Reason::ApiRefused) entry.version.clear();
   return &(compiled_[name] = std::move(entry)).result;
 }
 

@@ -144,6 +144,7 @@ void Member::note_outcome(const Report& report, const Ledger& ledger) {
   if (in_turn_) return note(Said::Failed, error);
   if (last_.state == Said::Failed) return;
   note(Said::Waiting);
+  if (has_it) next_.reason = about(Reason::Drift).name;
   next_.message = outline_of(report.plan);
 }
 

@@ -11,7 +11,7 @@
 
 namespace nodesmith {
 
-// For `MirrorSpec::keep`: all that the functions below read.
+// For `Collection::keep`: all that the functions below read.
 Json slim_node(const Json& node);
 Json slim_pod(const Json& pod);
 
