@@ -191,8 +191,7 @@ Result<Report> change_node(const Node& node, const Request& request, const std::
   }
   const Lock lock = TRY(lock_node(node, request.timing.lock));
   auto report = Change(node, request, planning).make(lock, on_plan);
-  if (report && (report->ending == Ending::Refused || report->ending == Ending::Planned) &&
-      TRY(node.root.list(places::state_folder)).empty()) {
+  if (report && report->ending == Ending::Refused && TRY(node.root.list(places::state_folder)).empty()) {
     TRY(remove_empty_folder(node.root, places::state_folder));
     for (const auto& folder : std::views::reverse(lock.parents)) TRY(remove_empty_folder(node.root, folder));
   }

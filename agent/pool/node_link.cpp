@@ -99,14 +99,15 @@ void NodeLink::tell(const std::string& reason, const std::string& message, bool 
 Watcher::Wake NodeLink::wait(Watcher& watcher, Moment until, bool& moved) {
   const bool missed = std::exchange(missed_turn_, false);
   if (missed) until = std::min(until, now() + retry_interval);
-  while (true) {
+  // The first round does not wait, so that the Node is followed however busy the files are.
+  for (Moment pause = now();; pause = next_try_ > now() ? std::min(until, next_try_) : until) {
+    mirrors_->wait(pause, watcher.descriptors());
+    flush();
     const std::string present = orders();
     moved = std::exchange(orders_, present) != present;
     const Watcher::Wake wake = watcher.wait(now());
     if (wake != Watcher::Wake::TimeUp) return wake;
     if (moved || now() >= until) return moved ? Watcher::Wake::Changed : wake;
-    mirrors_->wait(next_try_ > now() ? std::min(until, next_try_) : until, watcher.descriptors());
-    flush();
   }
 }
 

@@ -4,6 +4,7 @@ import http.client
 import json
 import socket
 import ssl
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from .network import GATEWAY, Network
 from .pki import KeyPair
 
 _TIMEOUT_SECONDS = 60
+# The server closes a connection that has been idle for 90 s.
+_IDLE_SECONDS = 60
 
 
 class Refused(LabError):
@@ -33,6 +36,7 @@ class Api:
         if isinstance(user, KeyPair):
             self._tls.load_cert_chain(user.certificate, user.key)
         self._connection = http.client.HTTPConnection(GATEWAY, 443)
+        self._last_used = time.monotonic()
 
     def get(self, path: str) -> Any:
         return self._exchange("GET", path)
@@ -80,6 +84,9 @@ class Api:
     def _send(
         self, method: str, path: str, body: object = None, content_type: str = "application/json"
     ) -> http.client.HTTPResponse:
+        if time.monotonic() - self._last_used > _IDLE_SECONDS:
+            self.close()
+        self._last_used = time.monotonic()
         if self._connection.sock is None:
             plain = self._network.connect(GATEWAY, 443, _TIMEOUT_SECONDS)
             # A request's head and body are sent apart, and the body would wait for an acknowledgement.
