@@ -56,9 +56,12 @@ Status restore(Sketch& sketch, const std::string& path, const KeyRecord& record,
     if (record.secret && file.keys.has(record.key)) sketch.ledger.shared.at(path).original_mode = private_mode;
     return {};
   }
-  // A later key may stand in a mapping, or after a line end, that this one brought. It is set anew, and brings its own.
+  // The line end that a block brought now stands before the next one.
+  if (format == KeyFormat::Blocks && !later.empty() && !record.undo.patches.empty())
+    later.front().undo.patches = record.undo.patches;
+  // A later key may stand in a mapping that this one brought. It is set anew, and then brings its own.
   std::vector<KeyRecord*> lifted;
-  for (auto& other : std::views::reverse(format == KeyFormat::Toml ? later.first(0) : later)) {
+  for (auto& other : std::views::reverse(format == KeyFormat::Yaml ? later : later.first(0))) {
     if (!TRY(difference(other, file, format)).empty()) continue;
     TRY(file.keys.restore(other.key, other.undo));
     lifted.push_back(&other);

@@ -120,7 +120,7 @@ def test_a_block_that_has_lost_a_mark_is_not_guessed_at(node):
 def test_a_name_that_the_file_gives_another_address_is_a_warning(node):
     node.write(HOSTS, "10.9.9.9 a.example\n")
     [warning] = node.apply(hosts("a"))["warnings"]
-    assert "gives a.example the address 10.9.9.9" in warning["message"]
+    assert "a.example has the address 10.9.9.9" in warning["message"]
 
 
 def test_a_name_that_another_owner_gives_another_address_does_not_pass_in_silence(node):
