@@ -108,6 +108,7 @@ void add_cluster_commands(CLI::App& app, Arguments& arguments) {
 
 void add_pool_membership(CLI::App& agent, Arguments& arguments) {
   CLI::Option& pool = add_name(agent, "--pool", arguments.pool, "Change the node only in a turn of this NodeProfile");
+  pool.excludes("--reboot");
   pool.needs(&add_name(agent, "--node", arguments.node, "The Node on which it reports and gets its turns"));
   agent.add_flag("--revert", arguments.revert, "Remove the pool's profile from the node")->excludes("--filename");
   add_kube(agent, arguments.kube);

@@ -108,17 +108,28 @@ void Member::note(Said state, const Fault* fault) {
   next_.message = fit_for_report(next_.message);
 }
 
+/// Uses up a turn that it has been granted and has not taken.
+void Member::fail_turn(const Fault* fault) {
+  if (turn_) next_.turn = turn_->id;
+  note(Said::Failed, fault);
+}
+
+/// Until a change succeeds, or the node is found to be as its documents say and healthy.
+bool Member::is_broken(const Report& report, const Ledger& ledger) const {
+  if (report.ending == Ending::UndoFailed) return true;
+  if (ledger.history.empty() || ledger.history.back().ending != Ending::UndoFailed) return false;
+  return report.ending != Ending::Unchanged || (node_->live() && failing_health_check(*node_, ledger));
+}
+
 /// A reboot is part of its turn, which has failed if the node's checks do not pass afterwards.
 void Member::note_applied(const Report& report, const Ledger& ledger) {
   next_.needs_drain = false;
-  next_.needs_reboot = owes_reboot(ledger, owner_, node_->boot_id());
   const bool unproven =
       last_.state == Said::Rebooting || (last_.state == Said::Failed && last_.applied == last_.revision && !in_turn_);
   if (unproven && !next_.needs_reboot && node_->live()) {
-    if (const auto fault = failing_health_check(*node_, ledger)) {
-      if (turn_) next_.turn = turn_->id;
-      return note(Said::Failed, &*fault);
-    }
+    const auto fault = failing_health_check(*node_, ledger);
+    next_.broken = next_.broken || fault;
+    if (fault) return fail_turn(&*fault);
   }
   const auto notable = std::ranges::find_if(report.warnings, [](const Problem& warning) {
     return warning.reason == Reason::Drift || warning.reason == Reason::DriftConflict ||
@@ -131,17 +142,23 @@ void Member::note_applied(const Report& report, const Ledger& ledger) {
 }
 
 void Member::note_outcome(const Report& report, const Ledger& ledger) {
+  // A failure stands until the controller has seen it.
+  if (last_.state == Said::Failed && turn_ && turn_->id == last_.turn) {
+    next_ = last_;
+    return;
+  }
   const bool has_it = next_.applied == (membership_.reverts ? "" : next_.revision);
-  const Fault* error = report.errors.empty() ? nullptr : &report.errors.front();
+  const Fault* error = report.errors.empty() ? last_fault(ledger) : &report.errors.front();
   if (report.ending == Ending::Applied || report.ending == Ending::Unchanged) {
     if (has_it) return note_applied(report, ledger);
     const Fault held{{Reason::RevisionHeld, "", "this revision was rolled back on the node"}};
     return note(Said::Refused, &held);
   }
-  if (report.ending == Ending::Refused) return note(has_it ? Said::Applied : Said::Refused, error);
-  if (error == nullptr) error = last_fault(ledger);
-  if (!needs_turn_ && !in_turn_) return note(Said::Applied, error);
+  // Even a refusal, which would otherwise get turn after turn, each with its drain.
   if (in_turn_) return note(Said::Failed, error);
+  // An earlier change cannot be undone, so no turn would get further.
+  if (report.ending == Ending::UndoFailed && !has_it) return fail_turn(error);
+  if (report.ending == Ending::Refused || !needs_turn_) return note(has_it ? Said::Applied : Said::Refused, error);
   if (last_.state == Said::Failed) return;
   note(Said::Waiting);
   if (has_it) next_.reason = about(Reason::Drift).name;
@@ -152,8 +169,8 @@ Status Member::reboot_if_due(const Ledger& ledger) {
   if (next_.state != Said::Applied || !next_.needs_reboot || !turn_ || !turn_->reboot) return {};
   if (!in_turn_ && !take_turn(ledger)) return {};
   note(Said::Rebooting);
-  link_.send(next_);
-  return reboot_node(*node_);
+  // It must be known after the boot that the node is still to be checked.
+  return link_.take(*turn_, next_) ? reboot_node(*node_) : Status();
 }
 
 Report Member::change(Request request) {
@@ -186,8 +203,9 @@ Report Member::change(Request request) {
 
   const Ledger ledger = read_ledger(node_->root).value_or(Ledger());
   next_.applied = applied_in(ledger);
-  next_.broken = report.ending == Ending::UndoFailed ||
-                 (!ledger.history.empty() && ledger.history.back().ending == Ending::UndoFailed);
+  next_.broken = is_broken(report, ledger);
+  if (next_.applied == revision && report.ending != Ending::Planned)
+    next_.needs_reboot = owes_reboot(ledger, owner_, node_->boot_id());
   if (only_plans(request) && report.errors.empty()) {
     note(Said::Planned);
     next_.message = outline_of(report.plan);

@@ -25,6 +25,8 @@ class Member {
   void note_outcome(const Report& report, const Ledger& ledger);
   void note_applied(const Report& report, const Ledger& ledger);
   void note(NodeReport::State state, const Fault* fault = nullptr);
+  void fail_turn(const Fault* fault);
+  [[nodiscard]] bool is_broken(const Report& report, const Ledger& ledger) const;
   Status reboot_if_due(const Ledger& ledger);
 
   const Node* node_;

@@ -30,7 +30,7 @@ struct NodeReport {
   bool changed = false;  ///< This revision has changed the node, under its workloads.
   bool needs_drain = false;
   bool needs_reboot = false;
-  bool broken = false;  ///< Its last change could not be undone.
+  bool broken = false;  ///< Its last change could not be undone, or it is unhealthy after its reboot.
   std::string reason;   ///< Of a refusal or a failure; or `Drift`.
   std::string message;  ///< That, or what it would do.
 
@@ -96,7 +96,7 @@ struct RolloutMemory {
 
   std::string revision;
   std::optional<Halt> halt;
-  std::map<std::string, WallTime> canaries;  ///< When each was first seen to have changed.
+  std::map<std::string, WallTime> canaries;  ///< Since when each has had the revision and been Ready; else the epoch.
   bool soaked = false;
 
   bool operator==(const RolloutMemory&) const = default;

@@ -28,7 +28,11 @@ NodeLink::NodeLink(KubeClient client, Membership membership)
 std::optional<PoolNode> NodeLink::node() const {
   if (mirror_->objects().empty()) return std::nullopt;
   PoolNode node = node_from(mirror_->objects().begin()->second);
-  if (!is_among(membership_.pool, membership_.reverts ? node.reverting : node.profiles)) return std::nullopt;
+  // One that has left the pool during its change must still say how that ended.
+  const bool has_turn = node.turn && node.turn->profile == membership_.pool &&
+                        (node.turn->revision == empty_revision) == membership_.reverts;
+  if (!has_turn && !is_among(membership_.pool, membership_.reverts ? node.reverting : node.profiles))
+    return std::nullopt;
   return node;
 }
 

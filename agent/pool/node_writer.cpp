@@ -10,6 +10,9 @@
 namespace nodesmith {
 namespace {
 
+/// A drain whose time ran out while no controller was at work gets this much more.
+constexpr Duration grace = 2min;
+
 bool is_overtaken(const Problem& problem) {
   return problem.reason == Reason::ApiConflict || problem.reason == Reason::ApiNotFound;
 }
@@ -46,7 +49,8 @@ void NodeWriter::drain(Fleet& fleet, WallTime time) {
     turn.message = left ? *left : left.error().text();
     if (turn.message.empty()) {
       turn.state = Turn::State::Granted;
-    } else if (time - turn.since > pool.rollout.drain_timeout) {
+    } else if (time - turn.since > pool.rollout.drain_timeout &&
+               now() - began_ > std::min<Duration>(pool.rollout.drain_timeout, grace)) {
       turn.state = Turn::State::Failed;
       turn.retry = pool.retry;
       turn.reason = about(Reason::DrainFailed).name;

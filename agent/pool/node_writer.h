@@ -33,6 +33,7 @@ class NodeWriter {
   Mirror* nodes_;
   std::string own_namespace_;
   std::optional<std::pair<std::string, Json>> doubt_;  ///< A path, and the patch that was sent to it.
+  Moment began_ = now();
   Moment next_drain_round_;
 };
 

@@ -56,6 +56,8 @@ Json json_of(Record record) {
 }
 
 constexpr int format_version = 1;
+/// Parts of a report are copied to the turn and the status, which must stay writable.
+constexpr std::size_t longest_report = 4096;
 
 template <class Record, std::size_t count>
 std::optional<Record> stateful_from(const std::string& text, const std::array<std::string_view, count>& states) {
@@ -140,8 +142,9 @@ PoolNode node_from(const Json& node) {
     if (text_at(condition, {"status"}) == "Unknown") read.ready = PoolNode::Ready::Unknown;
   }
   for (const auto& [name, value] : texts_at(node, {"metadata", "annotations"})) {
-    const auto report =
-        name.starts_with(names::report_prefix) ? stateful_from<NodeReport>(value, report_states) : std::nullopt;
+    const auto report = name.starts_with(names::report_prefix) && value.size() <= longest_report
+                            ? stateful_from<NodeReport>(value, report_states)
+                            : std::nullopt;
     if (report) read.reports[name.substr(name.find('/') + 1)] = *report;
     if (name == names::turn) read.turn = stateful_from<Turn>(value, turn_states);
     if (name == names::profiles && !value.empty()) read.profiles = split(value, ',');

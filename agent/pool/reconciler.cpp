@@ -16,7 +16,15 @@ constexpr int most_conditions_per_pass = 100;
 
 std::string path_of(const std::string& profile) { return cat(names::profiles_path, '/', profile); }
 
-Result<Labels> selector_of(const Json& profile) { return TRY(read_pacing(TRY(document_from(profile)))).node_selector; }
+/// Whatever is wrong with the other fields.
+Result<Labels> selector_of(Json profile) {
+  Json spec = Json::object();
+  for (const auto& [name, value] : profile["spec"].items()) {
+    if (lower(name) == "nodeselector") spec[name] = value;
+  }
+  profile["spec"] = spec;
+  return TRY(read_pacing(TRY(document_from(profile)))).node_selector;
+}
 
 /// Drains, soaks and windows go by the clock, and all else by events.
 Duration time_to_next_pass(const Fleet& fleet, const std::map<std::string, PoolFigures>& figures) {
@@ -59,6 +67,7 @@ Result<Validity> Reconciler::choose_revision(const Json& profile, Pool& pool) {
     pool.selector = selector.value_or(Labels{{"nodesmith.dev/no-node", "true"}});
   }
   // A pin is the way out of documents that are broken, so it does not depend on them.
+  validity.problem = refusals_[pool.name];
   if (pinned.empty() && !stored) validity.problem = stored.error();
   if (!pinned.empty() && !mode) {
     validity.problem = {Reason::NoEarlierRevision, cat("NodeProfile ", pool.name, ": spec.rollout.revision"),
@@ -101,10 +110,16 @@ Status Reconciler::write_pool(const Pool& pool, const Validity& validity, const 
                            cat(about(Reason::RolloutHalted).name), figures.summary.message, true});
     }
   }
+  return {};
+}
+
+Status Reconciler::settle_objects(const Pool& pool, const std::vector<PoolNode>& nodes) {
+  const Json profile = profiles_->objects().at(pool.name);
   TRY(workloads_.settle(profile, pool, nodes));
+
   const auto& finalizers = items_at(profile, {"metadata", "finalizers"});
-  const bool holds =
-      std::ranges::find(finalizers, names::finalizer) != finalizers.end() && !figures.summary.nodes.empty();
+  const bool holds = std::ranges::find(finalizers, names::finalizer) != finalizers.end() &&
+                     !figures_.at(pool.name).summary.nodes.empty();
   return settle_finalizer(profile, pool.reverts && (!pool.deleted || holds));
 }
 
@@ -149,10 +164,18 @@ Result<Moment> Reconciler::pass() {
   nodes_.drain(fleet, time);
   fleet = decide(std::move(fleet), time);
 
-  std::erase_if(figures_, [&](const auto& pool) { return !fleet.pools.contains(pool.first); });
+  const auto is_gone = [&](const auto& pool) { return !fleet.pools.contains(pool.first); };
+  std::erase_if(figures_, is_gone);
+  std::erase_if(refusals_, is_gone);
   for (const auto& [name, pool] : fleet.pools) {
     if (!leads_()) return now();
     TRY(write_pool(pool, validities.at(name), fleet.nodes, time));
+  }
+  // What a webhook or a quota refuses one pool must not hold up the others.
+  for (const auto& [name, pool] : fleet.pools) {
+    const Status settled = settle_objects(pool, fleet.nodes);
+    if (!settled && settled.error().reason != Reason::ApiRefused) return Failure(settled.error());
+    refusals_[name] = settled ? std::nullopt : std::optional(settled.error());
   }
   return TRY(write_nodes(fleet.nodes, time)) ? now() + time_to_next_pass(fleet, figures_) : now();
 }

@@ -28,6 +28,7 @@ class Reconciler {
  private:
   Result<Validity> choose_revision(const Json& profile, Pool& pool);
   Status write_pool(const Pool& pool, const Validity& validity, const std::vector<PoolNode>& nodes, WallTime time);
+  Status settle_objects(const Pool& pool, const std::vector<PoolNode>& nodes);
   Status settle_finalizer(const Json& profile, bool needed);
   /// Whether all is written.
   Result<bool> write_nodes(const std::vector<PoolNode>& nodes, WallTime time);
@@ -40,6 +41,7 @@ class Reconciler {
   Workloads workloads_;
   NodeWriter nodes_;
   std::map<std::string, PoolFigures> figures_;
+  std::map<std::string, std::optional<Problem>> refusals_;  ///< Of each pool's objects, for its next status.
 };
 
 }  // namespace nodesmith

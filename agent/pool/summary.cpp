@@ -61,6 +61,9 @@ class Judge {
     const AgentPod* agent = agent_on(node, *pool_);
     const NodeReport* report = pool_->report_of(node);
     if (report != nullptr && report->state == Said::Rebooting) return std::nullopt;
+    if (const auto& memory = pool_->memory; !memory.soaked && pool_->rollout.soak > 0s &&
+                                            memory.canaries.contains(node.name) && node.ready != PoolNode::Ready::Yes)
+      return is(NodeOutcome::Stuck, "it is a canary, and soaks only while it is Ready");
     // Kubernetes counts every agent that is not ready against maxUnavailable, whatever its revision.
     if (is_done(*pool_, node) && !has_outdated_ && pool_->turn_of(node) == nullptr) return std::nullopt;
     if (node.ready == PoolNode::Ready::Unknown) {

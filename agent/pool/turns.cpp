@@ -9,6 +9,9 @@ namespace {
 using Said = NodeReport::State;
 using Drain = RolloutSpec::Drain;
 
+/// After that, a turn that its agent has not taken ends with the window.
+constexpr Duration time_to_begin = 5min;
+
 bool reboots(const Pool& pool, const NodeReport& report) {
   return report.needs_reboot && pool.rollout.reboot == RolloutSpec::Reboot::IfRequired;
 }
@@ -75,6 +78,11 @@ void note_failure(Pool& pool, PoolNode& node) {
     pool.memory.halt = {node.name, pool.retry, turn.reason, turn.message};
 }
 
+bool is_canary(const Pool& pool, const PoolNode& node) {
+  const NodeReport* report = pool.matches(node) ? pool.report_of(node) : nullptr;
+  return report != nullptr && report->changed && is_done(pool, node);
+}
+
 void note_canaries(Pool& pool, const std::vector<PoolNode>& nodes, WallTime time) {
   RolloutMemory& memory = pool.memory;
   if (memory.soaked) return;
@@ -84,16 +92,12 @@ void note_canaries(Pool& pool, const std::vector<PoolNode>& nodes, WallTime time
   std::size_t soaked = 0;
   for (const bool earlier : {true, false}) {
     for (const auto& node : nodes) {
-      const NodeReport* report = pool.matches(node) ? pool.report_of(node) : nullptr;
-      if (known.contains(node.name) != earlier || report == nullptr || !report->changed || !is_done(pool, node))
-        continue;
-      if (memory.canaries.size() >= wanted) break;
-      const WallTime since = memory.canaries[node.name] = earlier ? known.at(node.name) : time;
-      // One that was not Ready may be waiting for a pod network that no profile brings.
-      if (node.ready != PoolNode::Ready::Yes && pool.rollout.soak > 0s)
-        memory.canaries[node.name] = time;
-      else if (time - since >= pool.rollout.soak)
-        ++soaked;
+      if (known.contains(node.name) != earlier || memory.canaries.size() >= wanted || !is_canary(pool, node)) continue;
+      WallTime& since = memory.canaries[node.name];
+      // With no soak it need not be Ready: it may be waiting for a pod network that no profile brings.
+      if (node.ready != PoolNode::Ready::Yes && pool.rollout.soak > 0s) continue;
+      since = earlier && known.at(node.name) != WallTime() ? known.at(node.name) : time;
+      if (time - since >= pool.rollout.soak) ++soaked;
     }
   }
   memory.soaked = wanted > 0 && soaked >= wanted;
@@ -106,7 +110,7 @@ void remember(Pool& pool, std::vector<PoolNode>& nodes, WallTime time) {
   note_canaries(pool, nodes, time);
 }
 
-bool keeps_turn(const std::map<std::string, Pool>& pools, const PoolNode& node, const Turn& turn) {
+bool keeps_turn(const std::map<std::string, Pool>& pools, const PoolNode& node, const Turn& turn, WallTime time) {
   if (is_changing(node, turn.profile)) return true;
   const auto found = pools.find(turn.profile);
   if (found == pools.end() || found->second.target_for(node) != turn.revision) return false;
@@ -116,6 +120,9 @@ bool keeps_turn(const std::map<std::string, Pool>& pools, const PoolNode& node, 
   if (!asks_for_turn(pool, report) || report->turn == turn.id) return false;
   // It has not begun, so it need not go on.
   if (pool.rollout.paused || (pool.memory.halt && turn.revision == pool.revision)) return false;
+  const bool is_stale = turn.state == Turn::State::Granted && !turn.startup &&
+                        time - turn.since > pool.rollout.drain_timeout + time_to_begin;
+  if (is_stale && pool.rollout.window && !pool.rollout.window->is_open(time)) return false;
   return turn.reboot == reboots(pool, *report) && turn.drained == (turn.startup || drains(pool, *report)) &&
          (turn.drained || !report->needs_drain);
 }
@@ -157,7 +164,7 @@ bool is_done(const Pool& pool, const PoolNode& node) {
   if (report == nullptr || report->state == Said::Planned) return report != nullptr;
   // One that waits to repair drift has the revision all the same.
   const bool has_it = report->state == Said::Applied || report->applied == report->revision;
-  return has_it && report->state != Said::Rebooting && !reboots(pool, *report);
+  return has_it && report->state != Said::Rebooting && !report->broken && !reboots(pool, *report);
 }
 
 Pacing::Pacing(const Pool& pool, const std::vector<PoolNode>& nodes, WallTime time)
@@ -211,7 +218,7 @@ Fleet decide(Fleet fleet, WallTime time) {
   }
   for (const auto& [name, pool] : pools) grant_turns(pool, Pacing(pool, nodes, time), free_nodes, time);
   for (auto& node : nodes) {
-    if (node.turn && !keeps_turn(pools, node, *node.turn)) node.turn.reset();
+    if (node.turn && !keeps_turn(pools, node, *node.turn, time)) node.turn.reset();
     settle_cordon(node);
     const auto done = [&](const std::string& name) { return is_done(fleet.pools.at(name), node); };
     if (!node.turn && std::ranges::all_of(node.profiles, done)) node.starting = false;
