@@ -94,9 +94,9 @@ std::string pools_text(const std::vector<PoolView>& pools) {
 
 std::string pool_text(const PoolView& pool, bool colour) {
   const PoolSummary& summary = pool.summary;
-  std::string text = cat(pool.name, "  revision ", or_none(pool.revision), "  ", summary.phase, "  ", summary.done(),
-                         " of ", counted(summary.nodes.size(), "node"), " done\n");
-  if (!summary.message.empty()) text += one_line(summary.message) + '\n';
+  const std::string progress = cat(summary.done(), " of ", counted(summary.nodes.size(), "node"), " done");
+  std::string text = cat(pool.name, "  revision ", or_none(pool.revision), "  ", summary.phase, "  ", progress, '\n');
+  if (!is_among(summary.message, {"", progress})) text += one_line(summary.message) + '\n';
   text += notes_text(pool);
   for (std::size_t i = 0; i < outcome_names.size(); ++i) {
     const auto outcome = static_cast<NodeOutcome>(i);

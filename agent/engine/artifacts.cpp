@@ -100,7 +100,7 @@ Result<ArchiveFile> Artifacts::fetch(const Artifact& artifact) {
 }
 
 Result<ArchiveFile> Artifacts::fetch_plain(const Artifact& artifact) {
-  const ArchiveFile archive = TRY(fetch(artifact));
+  ArchiveFile archive = TRY(fetch(artifact));
   if (!TRY(is_compressed(archive))) return archive;
   if (!decompressed_.contains(artifact.sha256)) {
     Fd file = TRY(root_->open_file(path_under(places::cache_folder, cat(artifact.sha256, plain_suffix)),

@@ -78,6 +78,21 @@ bool is_in_place(const Store& store, const Image& image, const ImageRecord& reco
   });
 }
 
+/// A folder has no `store`.
+void claim(const std::optional<Store>& store, const Image& image, const std::string& owner, Sketch& sketch,
+           Plan& plan) {
+  const std::string place = place_of(image);
+  const std::string action = image.archive ? "import " + source_of(*image.archive) : "pull " + image.reference;
+  const bool is_new = !sketch.ledger.images.contains(place);
+  if (!store) add_once(plan.not_done, action);
+  if (!store && is_new) return;
+  ImageRecord& record = sketch.ledger.images[place];
+  if (is_new) add_once(plan.changing, owner);
+  if (store && record.owners.empty() && !is_in_place(*store, image, record, is_new))
+    plan.images.push_back({{place, action, "containerd does not have it", {owner}}, image});
+  add_owner(record.owners, owner);
+}
+
 class Changer {
  public:
   Changer(Store store, Plan& plan, Progress& progress) : store_(std::move(store)), plan_(&plan), progress_(&progress) {}
@@ -153,18 +168,7 @@ Status plan_images(const Node& node, Sketch& sketch, const std::vector<Resources
   std::optional<Store> store;
   if (node.live() && !declared.empty()) store = TRY(Store::open(node, plan.facts));
   for (const auto& resources : wanted) {
-    for (const auto& image : resources.images) {
-      const std::string place = place_of(image);
-      const std::string action = image.archive ? "import " + source_of(*image.archive) : "pull " + image.reference;
-      const bool is_new = !sketch.ledger.images.contains(place);
-      if (!store) add_once(plan.not_done, action);
-      if (!store && is_new) continue;
-      ImageRecord& record = sketch.ledger.images[place];
-      if (is_new) add_once(plan.changing, resources.owner);
-      if (store && record.owners.empty() && !is_in_place(*store, image, record, is_new))
-        plan.images.push_back({{place, action, "containerd does not have it", {resources.owner}}, image});
-      add_owner(record.owners, resources.owner);
-    }
+    for (const auto& image : resources.images) claim(store, image, resources.owner, sketch, plan);
   }
   // These come last, so that a name which passes to a new image is never missing.
   for (const auto& [place, record] : gone) {

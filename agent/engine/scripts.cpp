@@ -92,7 +92,7 @@ class ScriptPlanner {
         runnable(script.phase == Phase::After ? static_cast<const NodeFiles&>(after_) : node_->root, script);
     if (!made && node_->live()) return Failure(made.error());
     ScriptRecord record{script.name, made ? made->digest : "", node_->boot_id(), script.phase, true, script.reboot};
-    const auto last = predecessor(record);
+    auto last = predecessor(record);
     const std::string place = script_place(script.name, owner_);
     const std::string action = "run the script " + script.name;
     const bool is_new = !last || (script.run != Run::Once && last->digest != record.digest) ||

@@ -1,6 +1,7 @@
 #include "agent/pool/member.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "agent/engine/probes.h"
 #include "agent/engine/restraint.h"
@@ -19,6 +20,14 @@ std::string fit_for_report(const std::string& text) {
   std::string cut = mask_secrets(text).substr(0, longest);
   while (!is_utf8(cut)) cut.pop_back();
   return printable(cut) + (text.size() > longest ? "..." : "");
+}
+
+/// The last line of the program that failed. In a unit's journal, systemd's own follow it, and each names the unit.
+std::string last_words(const Fault& fault) {
+  const auto lines = std::views::reverse(fault.log);
+  const auto own =
+      std::ranges::find_if(lines, [&](const std::string& line) { return !contains(line, fault.problem.place); });
+  return own == lines.end() ? "" : " | " + *own;
 }
 
 std::string outline_of(const Plan& plan) {
@@ -103,9 +112,7 @@ bool Member::may_proceed(const Plan& plan, const Request& request) {
 void Member::note(Said state, const Fault* fault) {
   next_.state = state;
   next_.reason = fault == nullptr ? "" : about(fault->problem.reason).name;
-  next_.message = fault == nullptr ? "" : fault->problem.text();
-  if (fault != nullptr && !fault->log.empty()) next_.message += " | " + fault->log.back();
-  next_.message = fit_for_report(next_.message);
+  next_.message = fault == nullptr ? "" : fit_for_report(fault->problem.text() + last_words(*fault));
 }
 
 /// Uses up a turn that it has been granted and has not taken.
@@ -173,11 +180,11 @@ Status Member::reboot_if_due(const Ledger& ledger) {
   return link_.take(*turn_, next_) ? reboot_node(*node_) : Status();
 }
 
-Report Member::change(Request request) {
-  const std::string revision = membership_.reverts ? empty_revision : request.owners.front().revision;
-  const auto applied_in = [&](const Ledger& ledger) {
-    return ledger.owners.contains(owner_) ? ledger.owners.at(owner_).revision : "";
-  };
+std::string Member::applied_in(const Ledger& ledger) const {
+  return ledger.owners.contains(owner_) ? ledger.owners.at(owner_).revision : "";
+}
+
+void Member::begin_pass(const std::string& revision) {
   last_ = link_.report().value_or(NodeReport());
   if (last_.revision != revision) last_ = {.revision = revision};
   next_ = last_;
@@ -185,26 +192,43 @@ Report Member::change(Request request) {
   turn_ = granted_turn();
   in_turn_ = turn_ && turn_->id == last_.turn && (last_.state == Said::Changing || last_.state == Said::Rebooting);
   needs_turn_ = false;
+}
 
-  if (membership_.reverts) {
-    request.action = Action::Remove;
-    request.following = false;
-    if (!next_.applied.empty()) request.names = {owner_};
-  }
+Report Member::work(Request& request) {
   const auto node = link_.node();
   request.pools = node ? node->profiles : Strings();
   request.drain = turn_ && turn_->drained ? Request::Drain::Done : Request::Drain::ToBeAsked;
   request.may_proceed = [&](const Plan& plan) { return may_proceed(plan, request); };
-  Report report =
-      membership_.reverts && request.names.empty() ? recover_node(*node_, {}) : make_change(*node_, request);
-  if (membership_.reverts && request.names.empty() && report.errors.empty()) report.ending = Ending::Unchanged;
+  if (!membership_.reverts) return make_change(*node_, request);
+
+  request.action = Action::Remove;
+  request.following = false;
+  request.names = {owner_};
+  if (!next_.applied.empty()) return make_change(*node_, request);
+  // The pool's first change here may have been cut off.
+  Report report = recover_node(*node_, {});
+  if (report.errors.empty()) report.ending = Ending::Unchanged;
+  return report;
+}
+
+void Member::post_events(const Report& report) {
+  const std::string subject = cat(membership_.pool, ", revision ", next_.revision);
+  const bool failed = next_.state == Said::Failed || next_.state == Said::Refused;
+  if (report.ending == Ending::Applied && in_turn_) link_.tell("Applied", subject, false);
+  if (failed && (in_turn_ || next_.reason != last_.reason))
+    link_.tell(next_.reason, cat(subject, ": ", next_.message), true);
+}
+
+Report Member::change(Request request) {
+  begin_pass(membership_.reverts ? empty_revision : request.owners.front().revision);
+  Report report = work(request);
   // Whoever holds the lock may be this turn's own change, or its undo.
   if (!report.errors.empty() && report.errors.front().problem.reason == Reason::NodeLocked) return report;
 
   const Ledger ledger = read_ledger(node_->root).value_or(Ledger());
   next_.applied = applied_in(ledger);
   next_.broken = is_broken(report, ledger);
-  if (next_.applied == revision && report.ending != Ending::Planned)
+  if (next_.applied == next_.revision && report.ending != Ending::Planned)
     next_.needs_reboot = owes_reboot(ledger, owner_, node_->boot_id());
   if (only_plans(request) && report.errors.empty()) {
     note(Said::Planned);
@@ -217,12 +241,7 @@ Report Member::change(Request request) {
     note(Said::Failed, &report.errors.back());
   }
   link_.send(next_);
-
-  const std::string subject = cat(membership_.pool, ", revision ", revision);
-  const bool failed = next_.state == Said::Failed || next_.state == Said::Refused;
-  if (report.ending == Ending::Applied && in_turn_) link_.tell("Applied", subject, false);
-  if (failed && (in_turn_ || next_.reason != last_.reason))
-    link_.tell(next_.reason, cat(subject, ": ", next_.message), true);
+  post_events(report);
   return report;
 }
 

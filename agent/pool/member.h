@@ -18,6 +18,10 @@ class Member {
   [[nodiscard]] NodeLink& link() { return link_; }
 
  private:
+  [[nodiscard]] std::string applied_in(const Ledger& ledger) const;
+  void begin_pass(const std::string& revision);
+  Report work(Request& request);
+  void post_events(const Report& report);
   bool may_proceed(const Plan& plan, const Request& request);
   [[nodiscard]] std::optional<Turn> granted_turn() const;
   bool take_turn(const Ledger& ledger);

@@ -91,6 +91,8 @@ class Judge {
     const NodeReport* report = pool_->report_of(node);
     if (turn != nullptr && turn->state == Turn::State::Failed)
       return is(NodeOutcome::Failed, turn->message, turn->reason);
+    if (turn != nullptr && report != nullptr && report->state == Said::Failed && report->turn == turn->id)
+      return is(NodeOutcome::Failed, report->message, report->reason);
     if (auto obstacle = obstacle_on(node)) return *std::move(obstacle);
     if (report == nullptr && turn != nullptr) return is(NodeOutcome::Changing, "it is finishing an earlier revision");
     if (report == nullptr)

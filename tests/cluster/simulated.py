@@ -19,9 +19,9 @@ STARTUP_TAINT = "nodesmith.dev/startup"
 _PORTS = itertools.count(9464)
 
 
-def fault(kind):
-    """The environment in which an agent's first change of config.toml goes wrong. See tests/faults/inject.cpp."""
-    return {"LD_PRELOAD": str(FAULT_INJECTOR), "FAULT": kind, "FAULT_AT": "1", "FAULT_MATCH": ".new to config.toml"}
+def fault(kind, match=".new to config.toml"):
+    """The environment in which a call goes wrong, by default in a change of config.toml. See tests/faults/inject.cpp."""
+    return {"LD_PRELOAD": str(FAULT_INJECTOR), "FAULT": kind, "FAULT_AT": "1", "FAULT_MATCH": match}
 
 
 def file_on(node, path=CONFIG):

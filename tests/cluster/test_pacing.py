@@ -74,6 +74,28 @@ def test_a_pause_lets_a_running_change_finish_and_begins_no_other(site, pool):
     pool.wait_rolled_out(2)
 
 
+def test_an_agent_that_waits_for_its_first_turn_is_at_rest(site, pool):
+    [node] = pool.add_nodes(1)
+    pool.create(rollout={"paused": True})
+    pool.wait_for_requests(1)
+
+    def times():
+        return {path: path.lstat().st_ctime_ns for path in file_on(node, "/").rglob("*")}
+
+    before = times()
+    for _ in range(5):
+        site.catch_up()
+    assert times() == before
+
+
+def test_a_refusal_within_a_turn_halts_and_gets_no_second_turn(site, pool, recording):
+    pool.add_nodes(2, environment=fault("EIO", match="openat .undo.json.new"))
+    pool.create()
+    assert pool.wait_for_phase("Halted")["halted"]["reason"] == "IoError"
+    site.catch_up()
+    assert (len(turns(recording, pool.name)), pool.images()) == (1, ["original"] * 2)
+
+
 def test_a_plan_changes_nothing_and_says_what_it_would(site, pool, recording):
     nodes = pool.add_nodes(2)
     pool.create(mode="Plan")

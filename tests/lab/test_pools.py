@@ -154,6 +154,7 @@ def test_a_revision_that_breaks_the_kubelet_costs_one_node_and_a_corrected_one_f
         printed = blue.command("status")
         assert victim.name in printed
         assert "KubeletUnhealthy" in printed
+        assert "imageGCLowThresholdPercent" in printed
 
         undone = starts(victim)
         blue.command("pause")

@@ -227,6 +227,30 @@ def test_the_guard_lets_a_script_end_and_undoes_the_change_if_nobody_rejoins(lab
     assert not node.exists(GREETING["path"])
 
 
+def test_a_power_cut_during_a_script_runs_its_undo_once_the_node_is_up(lab, node, shell, trace):
+    shell.start_apply(paused_after_the_files(trace))
+    trace.wait_for_pause()
+    node.run("sync")
+    node.power_cut()
+    node.boot()
+
+    failure = shell.wait_for_undo(lab)
+    assert (failure["outcome"], failure["error"]["reason"]) == ("Undone", "Interrupted")
+    assert trace.notes() == ["early", "paused", "undo"]
+    assert not node.exists(GREETING["path"])
+    assert_healthy(node)
+
+
+def test_a_script_runs_again_if_a_failed_change_has_run_its_undo(shell, trace):
+    wanted = profile(scripts=[script("kept", trace.note("run"), undo=trace.note("undo"))])
+    shell.run("apply", wanted)
+    shell.run("apply", profile(scripts=[script("successor", "exit 1")]), expect=1)
+    assert trace.notes() == ["run", "undo"]
+
+    shell.run("apply", wanted)
+    assert trace.notes() == ["run", "undo", "run"]
+
+
 def test_scripts_alone_need_neither_containerd_nor_a_kubelet(node, shell, trace):
     try:
         node.run("systemctl stop kubelet containerd && systemctl mask containerd")

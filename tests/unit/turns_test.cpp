@@ -78,6 +78,7 @@ TEST_CASE_METHOD(Rollout, "the others begin once the canary has been Ready for t
   time += 1h;
   CHECK(turns().empty());
   node(0).ready = PoolNode::Ready::Yes;
+  CHECK(turns().empty());
   time += 10min;
   CHECK(turns() == "12");
 }
@@ -128,6 +129,25 @@ TEST_CASE_METHOD(Rollout, "outside the window only a node with the startup taint
   CHECK(turns() == "3");
   time += 15h;
   CHECK(turns() == "03");
+}
+
+TEST_CASE_METHOD(Rollout, "a turn that is not taken does not outlast the window for long") {
+  pool().rollout.window = must(Window::parse("Fri 11:00-12:01"));
+  CHECK(turns() == "0");
+  time += 5min;
+  CHECK(turns() == "0");
+  time += 1h;
+  CHECK(turns().empty());
+}
+
+TEST_CASE_METHOD(Rollout, "a node that has the revision but is unhealthy is no canary") {
+  CHECK(turns() == "0");
+  take_turn(0, Said::Failed);
+  report(0).applied = "new";
+  report(0).changed = report(0).broken = true;
+  CHECK(turns() == "0");
+  pool().retry = "1";
+  CHECK(turns() == "0");
 }
 
 TEST_CASE_METHOD(Rollout, "our cordon stays on a node only if its undo has failed") {
