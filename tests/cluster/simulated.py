@@ -20,7 +20,7 @@ _PORTS = itertools.count(9464)
 
 
 def fault(kind, match=".new to config.toml"):
-    """The environment in which a call goes wrong, by default in a change of config.toml. See tests/faults/inject.cpp."""
+    """The environment in which one file system call goes wrong. See tests/faults/inject.cpp."""
     return {"LD_PRELOAD": str(FAULT_INJECTOR), "FAULT": kind, "FAULT_AT": "1", "FAULT_MATCH": match}
 
 
