@@ -1,6 +1,7 @@
 #include "agent/engine/change.h"
 
 #include <algorithm>
+#include <csignal>
 #include <random>
 #include <ranges>
 
@@ -226,7 +227,9 @@ Status reboot_node(const Node& node) {
   log_step("reboot the node");
   const Finished asked =
       node.run({{"systemctl", "--no-block", "start", "--job-mode=replace-irreversibly", "reboot.target"}});
-  return asked.succeeded() ? Status() : fail(Reason::SystemdError, "reboot.target", "systemctl " + asked.explanation());
+  // The shutdown may end systemctl itself, along with all else in our cgroup.
+  const bool under_way = asked.succeeded() || asked.failure == cat("exited with status ", 128 + SIGTERM);
+  return under_way ? Status() : fail(Reason::SystemdError, "reboot.target", "systemctl " + asked.explanation());
 }
 
 Report recover_node(const Node& node, Duration lock_timeout) {

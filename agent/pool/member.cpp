@@ -14,6 +14,9 @@ namespace {
 
 using Said = NodeReport::State;
 
+/// After that, the reboot is asked for again.
+constexpr Duration time_to_shut_down = 10min;
+
 /// A Node's annotations have little room, and all who can read Nodes see them.
 std::string fit_for_report(const std::string& text) {
   constexpr std::size_t longest = 600;
@@ -177,7 +180,10 @@ Status Member::reboot_if_due(const Ledger& ledger) {
   if (!in_turn_ && !take_turn(ledger)) return {};
   note(Said::Rebooting);
   // It must be known after the boot that the node is still to be checked.
-  return link_.take(*turn_, next_) ? reboot_node(*node_) : Status();
+  if (!link_.take(*turn_, next_)) return {};
+  TRY(reboot_node(*node_));
+  going_down_until_ = now() + time_to_shut_down;
+  return {};
 }
 
 std::string Member::applied_in(const Ledger& ledger) const {
@@ -220,6 +226,8 @@ void Member::post_events(const Report& report) {
 }
 
 Report Member::change(Request request) {
+  // A pass would take the failures of a node that is shutting down for its revision's.
+  if (now() < going_down_until_) return {};
   begin_pass(membership_.reverts ? empty_revision : request.owners.front().revision);
   Report report = work(request);
   // Whoever holds the lock may be this turn's own change, or its undo.

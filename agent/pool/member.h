@@ -37,6 +37,7 @@ class Member {
   Membership membership_;
   std::string owner_;
   NodeLink link_;
+  Moment going_down_until_;
   // Of the pass that is running.
   NodeReport last_;
   NodeReport next_;
