@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/pool/names.h"
+#include "agent/pool/objects.h"
 #include "base/digest.h"
 #include "render/formats/yaml_splice.h"
 #include "templates/templates.h"
@@ -26,7 +27,7 @@ Labels labels_of(const Pool& pool) {
   return {{"app.kubernetes.io/part-of", "nodesmith"},
           {names::profile, pool.name},
           {names::revision, pool.revision},
-          {names::mode, pool.mode == Mode::Plan ? "Plan" : "Apply"}};
+          {names::mode, name_of(pool.mode)}};
 }
 
 void add_settings(Json& pod, const Json& settings) {

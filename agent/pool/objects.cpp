@@ -201,8 +201,6 @@ Json node_patch(const Json& object, const PoolNode& wanted) {
 
 std::string report_text(const NodeReport& report) { return stateful_text(report, report_states); }
 
-std::string_view name_of(NodeReport::State state) { return report_states.at(static_cast<std::size_t>(state)); }
-
 Result<Document> document_from(const Json& object) {
   Json plain = {
       {"metadata", {{"name", at(object, {"metadata", "name"})}, {"namespace", at(object, {"metadata", "namespace"})}}}};
@@ -240,7 +238,7 @@ Pool pool_from(const Json& profile) {
 Json stored_status(const Pool& pool) {
   Json status = {{"revision", pool.revision},
                  {"nodeSelector", pool.selector},
-                 {"mode", pool.mode == Mode::Plan ? "Plan" : "Apply"},
+                 {"mode", name_of(pool.mode)},
                  {"soaked", pool.memory.soaked}};
   if (pool.memory.halt) status["halted"] = json_of(*pool.memory.halt);
   for (const auto& [node, since] : pool.memory.canaries) status["canaries"][node] = utc_text(since);

@@ -26,7 +26,8 @@ std::vector<PoolNode> nodes_from(const std::map<std::string, Json>& nodes,
 Json node_patch(const Json& object, const PoolNode& wanted);
 
 std::string report_text(const NodeReport& report);
-std::string_view name_of(NodeReport::State state);
+/// As a profile spells it.
+inline const char* name_of(Mode mode) { return mode == Mode::Plan ? "Plan" : "Apply"; }
 
 /// The pool as its NodeProfile's status says that it runs, with the spec's pacing. If the spec cannot be read, it is
 /// paused.

@@ -40,7 +40,7 @@ Json::array_t revisions_for(const Json& profile, const Pool& pool, bool rolled_o
     own = revisions.insert(own, Json{{"revision", pool.revision},
                                      {"created", utc_text(time)},
                                      {"rolledOut", false},
-                                     {"mode", pool.mode == Mode::Plan ? "Plan" : "Apply"}});
+                                     {"mode", name_of(pool.mode)}});
   }
   if (rolled_out) (*own)["rolledOut"] = true;
   // A pinned one keeps its place, so that the next undo goes further back.

@@ -66,8 +66,8 @@ Result<Validity> Reconciler::choose_revision(const Json& profile, Pool& pool) {
     // Its new nodes keep their startup taint; other pools' must not.
     pool.selector = selector.value_or(Labels{{"nodesmith.dev/no-node", "true"}});
   }
-  // A pin is the way out of documents that are broken, so it does not depend on them.
   validity.problem = refusals_[pool.name];
+  // A pin is the way out of documents that are broken, so it does not depend on them.
   if (pinned.empty() && !stored) validity.problem = stored.error();
   if (!pinned.empty() && !mode) {
     validity.problem = {Reason::NoEarlierRevision, cat("NodeProfile ", pool.name, ": spec.rollout.revision"),
