@@ -33,13 +33,14 @@ find_package(spdlog REQUIRED)
 find_package(CLI11 REQUIRED)
 # The shared libarchive would bring libxml2 and ICU along, for formats that are not read.
 find_library(LIBARCHIVE libarchive.a REQUIRED)
+# Only SHA-256 and base64 come from it. TLS is the shared one's, through libcurl.
+find_library(LIBCRYPTO libcrypto.a REQUIRED)
 pkg_check_modules(compression REQUIRED IMPORTED_TARGET zlib liblzma libzstd)
-pkg_check_modules(crypto REQUIRED IMPORTED_TARGET libcrypto)
-pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
-pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+# These are not linked: see hostexec/shared_library.h.
+pkg_check_modules(loaded_later REQUIRED libcurl libsystemd)
 
 add_subdirectory(base)
 add_subdirectory(templates)

@@ -21,11 +21,15 @@ target_link_options(nodesmith-envd PRIVATE -static -s -Wl,--fatal-warnings)
 
 file(GLOB sources CONFIGURE_DEPENDS kube/*.cpp)
 add_library(kube STATIC ${sources})
-target_link_libraries(kube PUBLIC hostexec nlohmann_json::nlohmann_json PRIVATE base_digest render PkgConfig::curl)
+target_link_libraries(kube PUBLIC hostexec nlohmann_json::nlohmann_json PRIVATE base_digest render)
 
 file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp)
 add_library(engine STATIC ${sources})
 target_link_libraries(engine PUBLIC undo hostexec kube render PRIVATE base_digest templates)
+
+file(GLOB sources CONFIGURE_DEPENDS doctor/*.cpp)
+add_library(doctor STATIC ${sources})
+target_link_libraries(doctor PUBLIC engine)
 
 file(GLOB sources CONFIGURE_DEPENDS pool/*.cpp)
 add_library(pool STATIC ${sources})
@@ -33,5 +37,5 @@ target_link_libraries(pool PUBLIC engine kube PRIVATE base_digest templates PkgC
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(nodesmith ${sources})
-target_link_libraries(nodesmith PRIVATE pool envd base_digest templates CLI11::CLI11)
+target_link_libraries(nodesmith PRIVATE doctor pool envd base_digest templates CLI11::CLI11)
 set_property(SOURCE cli/arguments.cpp PROPERTY COMPILE_DEFINITIONS NODESMITH_VERSION="${PROJECT_VERSION}")

@@ -1,10 +1,11 @@
 #include "base/digest.h"
 
+// The functions that OpenSSL 3 prefers first set up its providers, which takes longer than most runs of ours.
+#define OPENSSL_API_COMPAT 10101
 #include <openssl/evp.h>
 #include <openssl/sha.h>
 
 #include <array>
-#include <new>
 
 #include "base/text.h"
 
@@ -14,24 +15,16 @@ namespace {
 const unsigned char* in(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
 unsigned char* out(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
-/// OpenSSL fails here only for lack of memory, and a wrong digest would be worse than none.
-void require(bool done) {
-  if (!done) throw std::bad_alloc();
-}
-
 }  // namespace
 
-Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  require(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1);
-}
+Sha256::Sha256() : context_(std::make_shared<SHA256_CTX>()) { SHA256_Init(context_.get()); }
 
-void Sha256::add(std::string_view bytes) { require(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1); }
+void Sha256::add(std::string_view bytes) { SHA256_Update(context_.get(), bytes.data(), bytes.size()); }
 
 std::string Sha256::hex() {
   constexpr std::string_view digits = "0123456789abcdef";
   std::array<unsigned char, SHA256_DIGEST_LENGTH> sum{};
-  require(EVP_DigestFinal_ex(context_.get(), sum.data(), nullptr) == 1);
-  *this = Sha256();
+  SHA256_Final(sum.data(), context_.get());
   std::string text;
   for (const unsigned byte : sum) text += {digits[byte >> 4U], digits[byte & 15U]};
   return text;

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-struct evp_md_ctx_st;
+struct SHA256state_st;
 
 namespace nodesmith {
 
@@ -14,12 +14,15 @@ namespace nodesmith {
 class Sha256 {
  public:
   Sha256();
+  Sha256(const Sha256&) = delete;
+  Sha256& operator=(const Sha256&) = delete;
+
   void add(std::string_view bytes);
-  /// As `sha256` gives it. The next `add` starts a new digest.
+  /// As `sha256` gives it. Nothing may be added afterwards.
   std::string hex();
 
  private:
-  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+  std::shared_ptr<SHA256state_st> context_;
 };
 
 /// 64 lower-case hex digits.

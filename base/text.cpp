@@ -131,6 +131,12 @@ std::string join(const Strings& parts, std::string_view separator) {
   return whole;
 }
 
+std::string some_of(Strings names, std::size_t most) {
+  const std::size_t more = names.size() - std::min(names.size(), most);
+  names.resize(names.size() - more);
+  return cat(join(names, ", "), more == 0 ? "" : cat(" and ", more, " more"));
+}
+
 Strings split(std::string_view text, char separator) {
   Strings parts;
   for (auto at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {

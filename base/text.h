@@ -44,6 +44,8 @@ std::string lower(std::string_view text);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 std::string join(const Strings& parts, std::string_view separator);
 
+/// "a, b, c and 4 more"
+std::string some_of(Strings names, std::size_t most = 3);
 /// Keeps empty parts, so that `join` is its inverse.
 Strings split(std::string_view text, char separator);
 

@@ -33,6 +33,7 @@ set(find_libraries "
   set(READELF [[${CMAKE_READELF}]])
   set(SYSROOT [[${CMAKE_SYSROOT}]])
   set(TRIPLET [[${CMAKE_LIBRARY_ARCHITECTURE}]])
+  set(LOADED_LATER libcurl.so.4 libsystemd.so.0)
   set(program [[${PROJECT_BINARY_DIR}/bin/nodesmith]])
   include([[${PROJECT_SOURCE_DIR}/cmake/Libraries.cmake]])")
 

@@ -1,5 +1,5 @@
 # Finds what a built program loads, by reading it. ldd would have to run it, which a foreign architecture rules out.
-# For install and CPack scripts, which set READELF, SYSROOT (empty for this machine's own) and TRIPLET first.
+# For install and CPack scripts, which set READELF, SYSROOT (empty for this machine's own), TRIPLET and LOADED_LATER first.
 
 function(read_elf result option pattern file)
   execute_process(COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C ${READELF} ${option} ${file} OUTPUT_VARIABLE text
@@ -43,6 +43,7 @@ function(install_libraries program folder loader)
   cmake_path(GET path FILENAME name)
   install_library(source ${name} ${loader})
   needed_by(waiting ${program})
+  list(APPEND waiting ${LOADED_LATER})
   set(done "")
   while(waiting)
     list(POP_FRONT waiting name)
@@ -64,7 +65,7 @@ function(debian_dependencies result program architecture)
   endforeach()
   needed_by(names ${program})
   set(packages "")
-  foreach(name IN LISTS names)
+  foreach(name IN LISTS names LOADED_LATER)
     string(REPLACE ".so." "[ \t]+" start ${name})
     string(REPLACE "++" "\\+\\+" start ${start})
     set(found ${lines})

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/architecture.h"
-#include "hostexec/node_root.h"
+#include "hostexec/descriptors.h"
 #include "hostexec/tree_writer.h"
 
 namespace nodesmith {

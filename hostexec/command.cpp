@@ -8,8 +8,9 @@
 #include <array>
 #include <csignal>
 
+#include "base/owned.h"
 #include "base/secrets.h"
-#include "hostexec/node_root.h"
+#include "hostexec/descriptors.h"
 #include "hostexec/supervisor.h"
 
 namespace nodesmith {
@@ -108,8 +109,8 @@ Result<std::string> run(const Command& command, Place place, Finished& finished)
     keep_end(finished.errors);
     if (too_much) return "printed more than 1 MiB";
     if (events[0].revents == 0) continue;
-    const int status = child.reap();
-    return status == 0 ? "" : cat("exited with status ", status);
+    finished.status = child.reap();
+    return finished.status == 0 ? "" : cat("exited with status ", finished.status);
   }
   return cat("timed out after ", duration_text(command.timeout));
 }

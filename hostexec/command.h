@@ -30,6 +30,7 @@ struct Command {
 struct Finished {
   std::string output;
   std::string errors;
+  int status = -1;      ///< As a shell gives it, if the program has ended by itself.
   std::string failure;  ///< "exited with status 3", "timed out after 10s". Empty on success.
 
   [[nodiscard]] bool succeeded() const { return failure.empty(); }

@@ -1,14 +1,13 @@
 // What probes, downloads and the Kubernetes client share of libcurl. No layer's public header includes it.
 #pragma once
 
-#include <curl/curl.h>
-
 #include <array>
 #include <memory>
 #include <string>
 
 #include "base/error.h"
 #include "base/owned.h"
+#include "hostexec/libcurl.h"
 
 namespace nodesmith {
 

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
+#include "base/owned.h"
 #include "base/secrets.h"
 #include "hostexec/curl_request.h"
-#include "hostexec/node_root.h"
+#include "hostexec/descriptors.h"
 
 namespace nodesmith {
 namespace {

@@ -52,15 +52,16 @@ Status copy_attributes(int folder, const std::string& path, int to) {
 
 }  // namespace
 
-Status create_spare(const NodeRoot& root, const std::string& path, const std::string& spare, const FileState& state,
-                    const std::function<Status(int)>& fill) {
+Status Spares::add(const std::string& path, const std::string& spare, const FileState& state, const Fill& fill) {
+  constexpr std::size_t most_open = 64;
+  const NodeRoot& root = *root_;
   const Folders folders = TRY(folders_holding(root, path, spare));
   const std::string name = name_of(spare);
   if (state.kind == FileState::Kind::Link) {
     return symlinkat(state.content.c_str(), folders.second(), name.c_str()) == 0 ? Status()
                                                                                  : fail_errno(path, "create the link");
   }
-  const Fd file(openat(folders.second(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  Fd file(openat(folders.second(), name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!file) return fail_errno(path, "create it");
   // Only root can give a file away. For anyone else, who works on a folder, it stays theirs.
   if (fchown(file.get(), state.uid, state.gid) != 0 && (errno != EPERM || geteuid() == 0)) {
@@ -70,7 +71,24 @@ Status create_spare(const NodeRoot& root, const std::string& path, const std::st
   TRY(copy_attributes(folders.first.get(), path, file.get()));
   if (fchmod(file.get(), state.mode) != 0) return fail_errno(path, "set its mode");
   TRY(fill ? fill(file.get()) : write_all(file.get(), state.content, path));
-  return fsync(file.get()) == 0 ? Status() : fail_errno(path, "flush it");
+  // It only starts the writing, and the flush reports how that went.
+  std::ignore = sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  unflushed_.emplace_back(path, std::move(file));
+  return unflushed_.size() < most_open ? Status() : flush();
+}
+
+Status Spares::flush() {
+  for (const auto& [path, file] : std::exchange(unflushed_, {})) {
+    if (fsync(file.get()) != 0) return fail_errno(path, "flush it");
+  }
+  return {};
+}
+
+Status create_spare(const NodeRoot& root, const std::string& path, const std::string& spare, const FileState& state,
+                    const Spares::Fill& fill) {
+  Spares one(root);
+  TRY(one.add(path, spare, state, fill));
+  return one.flush();
 }
 
 Status keep_as_spare(const NodeRoot& root, const std::string& path, const std::string& spare) {

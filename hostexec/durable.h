@@ -8,11 +8,27 @@
 
 namespace nodesmith {
 
-/// Creates the file or link `spare` on the file system of `path`, ready to be renamed over it: flushed, and with the
-/// SELinux label and other extended attributes of the file at `path`. `fill` writes content that is too large for
-/// `state`.
+/// New files that wait for the disk together, since the file system then commits its journal once for them all.
+class Spares {
+ public:
+  using Fill = std::function<Status(int)>;
+
+  explicit Spares(const NodeRoot& root) : root_(&root) {}
+
+  /// Creates the file or link `spare` on the file system of `path`, with the SELinux label and other extended
+  /// attributes of the file at `path`. `fill` writes content that is too large for `state`.
+  Status add(const std::string& path, const std::string& spare, const FileState& state, const Fill& fill = {});
+  /// Only then may they be renamed over their paths.
+  Status flush();
+
+ private:
+  const NodeRoot* root_;
+  std::vector<std::pair<std::string, Fd>> unflushed_;
+};
+
+/// One spare, flushed.
 Status create_spare(const NodeRoot& root, const std::string& path, const std::string& spare, const FileState& state,
-                    const std::function<Status(int)>& fill = {});
+                    const Spares::Fill& fill = {});
 
 /// Gives the file or link at `path` the second name `spare`. Where the file system has no hard
 /// links, makes a copy.

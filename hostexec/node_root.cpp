@@ -1,15 +1,15 @@
 #include "hostexec/node_root.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <climits>
 #include <csignal>
@@ -27,7 +27,18 @@ void push_names(Strings& stack, std::string_view path) {
                [](const std::string& name) { return !name.empty() && name != "."; });
 }
 
-bool ends_in_a_name(std::string_view path) { return !is_among(name_of(path), {"", ".", ".."}); }
+bool ends_in_a_name(std::string_view path) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  return !name.empty() && name != "." && name != "..";
+}
+
+/// In one call, if the path is as `locate` would spell it, has no link in it, and the kernel is 5.6 or later.
+Fd open_plain_folder(int root, const std::string& path) {
+  const bool plain = path.starts_with('/') && ends_in_a_name(path) && !contains(path, "//") && !contains(path, "/.") &&
+                     !contains(path, {"\0", 1});
+  const open_how how{.flags = O_PATH | folder_flags, .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
+  return Fd(plain ? static_cast<int>(syscall(SYS_openat2, root, path.c_str() + 1, &how, sizeof how)) : -1);
+}
 
 }  // namespace
 
@@ -38,6 +49,8 @@ Result<NodeRoot> NodeRoot::open(std::string folder) {
 }
 
 Result<NodeRoot::Walked> NodeRoot::walk(std::string_view folder) const {
+  if (Fd plain = open_plain_folder(fd_.get(), cat(folder))) return Walked{cat(folder), std::move(plain)};
+
   Strings ahead;
   push_names(ahead, folder);
   Strings names;
@@ -151,63 +164,6 @@ Result<NodeRoot::Space> NodeRoot::space_at(std::string_view folder) const {
     return fail_errno(folder, "measure its file system");
   }
   return Space{blocks.f_bfree * blocks.f_frsize, blocks.f_blocks * blocks.f_frsize, status.st_dev};
-}
-
-Result<std::optional<std::string>> link_target(int folder, const std::string& name, std::string_view place) {
-  std::array<char, PATH_MAX> target{};
-  const ssize_t size = readlinkat(folder, name.c_str(), target.data(), target.size());
-  if (size >= 0) return std::string(target.data(), static_cast<std::size_t>(size));
-  if (errno == EINVAL) return std::nullopt;
-  return fail_errno(place, "read a link");
-}
-
-Result<Strings> names_in(int folder, std::string_view place) {
-  const int opened = openat(folder, ".", O_RDONLY | folder_flags);
-  const Owned<DIR, closedir> stream(opened < 0 ? nullptr : fdopendir(opened));
-  if (!stream) return fail_errno(place, "list the folder");
-  Strings names;
-  while (true) {
-    errno = 0;
-    const dirent* item = readdir(stream.get());
-    if (item == nullptr) break;
-    if (ends_in_a_name(item->d_name)) names.emplace_back(item->d_name);
-  }
-  if (errno != 0) return fail_errno(place, "list the folder");
-  std::ranges::sort(names);
-  return names;
-}
-
-Result<std::string> read_all(int fd, std::string_view place) {
-  constexpr std::size_t most_bytes = 256U << 20U;
-  std::string bytes;
-  std::array<char, 16384> block;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it.
-  while (bytes.size() <= most_bytes) {
-    const ssize_t size = ::read(fd, block.data(), block.size());
-    if (size == 0) return bytes;
-    if (size < 0 && errno != EINTR) return fail_errno(place, "read it");
-    if (size > 0) bytes.append(block.data(), static_cast<std::size_t>(size));
-  }
-  return fail(Reason::NodeFileInvalid, cat(place), "it is larger than 256 MiB");
-}
-
-Status read_blocks(int fd, std::string_view place, const std::function<Status(std::string_view)>& take) {
-  std::string block(std::size_t{256} << 10U, '\0');
-  for (off_t offset = 0;;) {
-    const ssize_t size = pread(fd, block.data(), block.size(), offset);
-    if (size == 0) return {};
-    if (size < 0) return fail_errno(place, "read it");
-    TRY(take({block.data(), static_cast<std::size_t>(size)}));
-    offset += size;
-  }
-}
-
-Status write_all(int fd, std::string_view bytes, std::string_view place) {
-  while (!bytes.empty()) {
-    const ssize_t size = ::write(fd, bytes.data(), bytes.size());
-    if (size < 0 && errno != EINTR) return fail_errno(place, "write it");
-    if (size > 0) bytes.remove_prefix(static_cast<std::size_t>(size));
-  }
-  return {};
 }
 
 }  // namespace nodesmith

@@ -2,17 +2,16 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <string_view>
 
 #include "base/node_files.h"
 #include "base/owned.h"
+#include "hostexec/descriptors.h"
 
 namespace nodesmith {
 
-/// Resolves each path itself, one name at a time, so that an absolute link or ".." stays inside the node. The kernel
-/// can do that only from 5.6.
+/// Follows each link itself, one name at a time, so that an absolute link or ".." stays inside the node on any kernel.
 class NodeRoot final : public NodeFiles {
  public:
   struct Space {
@@ -50,16 +49,5 @@ class NodeRoot final : public NodeFiles {
   std::string path_;
   Fd fd_;
 };
-
-/// Nothing if `name` is no link.
-Result<std::optional<std::string>> link_target(int folder, const std::string& name, std::string_view place);
-/// Sorted.
-Result<Strings> names_in(int folder, std::string_view place);
-
-/// Reads to the end, and fails past 256 MiB. `place` goes into problems.
-Result<std::string> read_all(int fd, std::string_view place);
-/// From the start of the file to its end, whatever its size.
-Status read_blocks(int fd, std::string_view place, const std::function<Status(std::string_view)>& take);
-Status write_all(int fd, std::string_view bytes, std::string_view place);
 
 }  // namespace nodesmith

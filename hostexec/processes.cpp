@@ -44,6 +44,14 @@ Strings command_line_of(const NodeFiles& system, pid_t pid) {
   return words;
 }
 
+std::vector<char*> argument_vector(Strings& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (auto& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
 std::string service_of(const NodeFiles& system, pid_t pid) {
   if (about_process(system, pid, "ns/pid") != about_process(system, 1, "ns/pid")) return "";
   for (const auto& line : split(about_process(system, pid, "cgroup"), '\n')) {

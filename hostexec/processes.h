@@ -1,4 +1,4 @@
-// What /proc says of processes. `system` is any view of files that has a /proc.
+// Processes, and what /proc says of them. `system` is any view of files that has a /proc.
 #pragma once
 
 #include <sys/types.h>
@@ -27,6 +27,9 @@ std::vector<Process> all_processes(const NodeFiles& system);
 std::string boot_id_of(const NodeFiles& system);
 
 Strings command_line_of(const NodeFiles& system, pid_t pid);
+
+/// A command line as exec takes it. It points into `words`.
+std::vector<char*> argument_vector(Strings& words);
 
 /// The service of the node's own systemd that the process belongs to. Empty for one in a container or a user's session.
 std::string service_of(const NodeFiles& system, pid_t pid);

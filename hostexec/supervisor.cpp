@@ -56,11 +56,7 @@ Status enter_node() {
   if (!command.working_folder.empty() && chdir(command.working_folder.c_str()) != 0)
     give_up(fail_errno(command.working_folder, "enter the folder").value());
   for (auto& variable : command.environment) putenv(variable.data());
-  std::vector<char*> arguments;
-  arguments.reserve(command.arguments.size() + 1);
-  for (auto& argument : command.arguments) arguments.push_back(argument.data());
-  arguments.push_back(nullptr);
-  execvp(command.arguments.at(0).c_str(), arguments.data());
+  execvp(command.arguments.at(0).c_str(), argument_vector(command.arguments).data());
   give_up(fail_errno(command.arguments.front(), "run it").value());
 }
 

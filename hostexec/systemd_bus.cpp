@@ -1,11 +1,11 @@
-#include <systemd/sd-bus.h>
-
 #include <array>
 #include <cstring>
 #include <map>
 #include <vector>
 
 #include "base/owned.h"
+#include "hostexec/libsystemd.h"
+#include "hostexec/processes.h"
 #include "hostexec/systemd.h"
 
 namespace nodesmith {
@@ -114,10 +114,7 @@ class Connection {
 };
 
 Status append_command(const Connection& connection, sd_bus_message* message, Strings command) {
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (auto& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  std::vector<char*> arguments = argument_vector(command);
   TRY(connection.check(sd_bus_message_open_container(message, 'r', "sv")));
   TRY(connection.check(sd_bus_message_append(message, "s", "ExecStart")));
   TRY(connection.check(sd_bus_message_open_container(message, 'v', "a(sasb)")));

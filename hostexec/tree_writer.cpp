@@ -7,7 +7,8 @@
 #include <cerrno>
 #include <span>
 
-#include "hostexec/node_root.h"
+#include "base/owned.h"
+#include "hostexec/descriptors.h"
 
 namespace nodesmith {
 namespace {

@@ -5,7 +5,29 @@ cd "$(dirname "$0")/.."
 source tools/common.sh
 export PYTHONPATH+=:tests/support
 
-known=(envd unpack)
+known=(files idle restart envd unpack)
+
+bench_files() {
+  local peer=$cache/cfengine no_network=(unshare --net)
+  install strace libpromises3 libvirt0
+  # The package is only unpacked, since installing it would start its services.
+  if [[ ! -d $peer ]]; then
+    mkdir --parents "$peer.part"
+    (cd "$peer.part" && apt-get download -qq cfengine3 && dpkg-deb --extract cfengine3_*.deb . && mv "$PWD" "$peer")
+  fi
+  ((EUID == 0)) || no_network+=(--map-root-user)
+  "${no_network[@]}" "$python" tests/bench/files.py build/bin/nodesmith "$peer/usr/bin"
+}
+
+bench_idle() {
+  install_lab
+  "$python" tests/bench/idle.py build/bin/nodesmith "$@"
+}
+
+bench_restart() {
+  install_lab
+  "$python" tests/bench/restart.py "$@"
+}
 
 bench_envd() {
   "$python" tests/bench/envd.py build/bin/nodesmith-envd templates/envd-run.sh build/tests/envd-standin

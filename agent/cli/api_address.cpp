@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "agent/engine/lease.h"
 #include "agent/kube/discovery.h"
 #include "hostexec/log.h"
 #include "render/node/service.h"
@@ -24,8 +25,7 @@ Strings kubeconfig_places(const Node& node) {
 }  // namespace
 
 Result<ApiAddress> kubelet_api_address(const Node& node) {
-  const KubeconfigHost host{
-      [&](const std::string& path) -> Result<std::string> { return TRY(node.root.read(path)).value_or(""); }};
+  const KubeconfigHost host = kubeconfig_host(node);
   const Strings places = kubeconfig_places(node);
   std::optional<Problem> first;
   for (const auto& path : places) {

@@ -5,7 +5,7 @@
 
 #include "agent/cli/input.h"
 #include "agent/cli/text_output.h"
-#include "agent/engine/diagnosis.h"
+#include "agent/doctor/diagnosis.h"
 #include "agent/guard/records_json.h"
 #include "hostexec/log.h"
 

@@ -7,9 +7,10 @@
 
 #include "agent/envd/folder.h"
 #include "base/architecture.h"
+#include "base/owned.h"
+#include "hostexec/descriptors.h"
 #include "hostexec/download.h"
 #include "hostexec/log.h"
-#include "hostexec/node_root.h"
 
 namespace nodesmith {
 namespace {

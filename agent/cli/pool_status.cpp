@@ -7,7 +7,7 @@
 #include "agent/cli/json_output.h"
 #include "agent/cli/pool_control.h"
 #include "agent/cli/pool_text.h"
-#include "agent/cli/progress.h"
+#include "agent/cli/rollout_display.h"
 #include "agent/cli/text_output.h"
 #include "agent/kube/mirror.h"
 #include "agent/pool/names.h"

@@ -3,12 +3,11 @@
 #include <fcntl.h>
 #include <sys/statvfs.h>
 
-#include <filesystem>
-
 #include "agent/cli/envd_source.h"
+#include "agent/engine/artifacts.h"
+#include "agent/engine/own_programs.h"
 #include "agent/envd/folder.h"
 #include "agent/envd/process.h"
-#include "base/digest.h"
 #include "hostexec/durable.h"
 #include "hostexec/log.h"
 #include "templates/templates.h"
@@ -77,12 +76,8 @@ class SharedFolder {
 
   Status check(const std::string& path, const EnvdSource& source) const {
     const Fd file = TRY(root_.open_file(path, O_RDONLY));
-    Sha256 digest;
-    TRY(read_blocks(file.get(), source.place(), [&](std::string_view block) {
-      digest.add(block);
-      return Status();
-    }));
-    if (const std::string found = digest.hex(); !source.sha256.empty() && found != source.sha256) {
+    if (const std::string found = TRY(file_sha256(file.get(), source.place()));
+        !source.sha256.empty() && found != source.sha256) {
       return fail(Reason::DigestMismatch, source.place(),
                   cat("wrong digest: its sha256 is ", found, ", and ", source.digest_variable, " is ", source.sha256));
     }
@@ -93,20 +88,12 @@ class SharedFolder {
   NodeRoot root_;
 };
 
-/// The image's own, which the sandbox cannot change.
-std::string launcher_path() {
-  std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename(envd::launcher_name);
-}
-
 Status fill(const SharedFolder& folder, const std::string& path) {
   TRY(folder.remove(envd::failure_name));
   // The hook may run at any moment, and the script waits for the rest. A shell reads it even from a noexec folder.
   TRY(folder.put(envd::script_name, FileState::file(cat(templates::envd_run_sh), 0755)));
   TRY(envd::check_not_noexec(path));
-  const Fd launcher(open(launcher_path().c_str(), O_RDONLY | O_CLOEXEC));
-  if (!launcher) return fail_errno(launcher_path(), "open it");
-  TRY(folder.put(envd::launcher_name, FileState::file(TRY(read_all(launcher.get(), launcher_path())), 0755)));
+  TRY(folder.put(envd::launcher_name, FileState::file(TRY(own_program(envd::launcher_name, Reason::IoError)), 0755)));
   const EnvdSource source = TRY(EnvdSource::from_environment());
   TRY(folder.put_envd(source));
   log_step(cat("envd from ", source.place(), " is in ", path));
@@ -123,8 +110,9 @@ Status deliver_and_wait() {
   }
   // Every sandbox has a sidecar, so it waits as the small program. A signal on the way there stays pending.
   envd::block_signals({SIGTERM, SIGINT});
-  Strings words{launcher_path(), "wait"};
-  execv(words[0].c_str(), envd::argument_vector(words).data());
+  // It is the image's own, which the sandbox cannot change.
+  Strings words{own_program_path(envd::launcher_name), "wait"};
+  execv(words[0].c_str(), argument_vector(words).data());
   return fail_errno(words[0], "execute it");
 }
 

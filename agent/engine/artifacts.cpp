@@ -19,15 +19,6 @@ constexpr std::uint64_t most_cached_bytes = std::uint64_t{2} << 30U;
 constexpr std::string_view plain_suffix = ".tar";
 constexpr std::chrono::seconds longest_unused = 30 * 24h;
 
-Result<std::string> digest_of(int file, const std::string& place) {
-  Sha256 digest;
-  TRY(read_blocks(file, place, [&](std::string_view block) {
-    digest.add(block);
-    return Status();
-  }));
-  return digest.hex();
-}
-
 Status copy_from_node(const NodeRoot& root, const Artifact& artifact, int file) {
   if (!TRY(root.stat(artifact.path)).is_file())
     return fail(Reason::ArtifactUnavailable, artifact.path, "the node has no such file");
@@ -42,6 +33,15 @@ Status copy_from_node(const NodeRoot& root, const Artifact& artifact, int file) 
 }
 
 }  // namespace
+
+Result<std::string> file_sha256(int file, const std::string& place) {
+  Sha256 digest;
+  TRY(read_blocks(file, place, [&](std::string_view block) {
+    digest.add(block);
+    return Status();
+  }));
+  return digest.hex();
+}
 
 std::string source_of(const Artifact& artifact) {
   return artifact.url.empty() ? artifact.path : printable_url(artifact.url);
@@ -70,7 +70,7 @@ Result<Fd> Artifacts::obtain(const Artifact& artifact) const {
   if (TRY(root_->stat(whole)).is_file()) {
     Fd file = TRY(root_->open_file(whole, O_RDONLY));
     futimens(file.get(), nullptr);  // It counts as used now.
-    if (TRY(digest_of(file.get(), whole)) == artifact.sha256) return file;
+    if (TRY(file_sha256(file.get(), whole)) == artifact.sha256) return file;
   }
   log_step(cat(artifact.url.empty() ? "copy " : "download ", source_of(artifact)));
   TRY(make_folders(*root_, places::cache_folder, 0700));
@@ -86,7 +86,7 @@ Result<Fd> Artifacts::obtain(const Artifact& artifact) const {
     return Failure(filled.error());
   }
   // An entry is verified at each use, so it need not be flushed.
-  const std::string digest = TRY(digest_of(file.get(), part));
+  const std::string digest = TRY(file_sha256(file.get(), part));
   TRY(digest == artifact.sha256 ? rename_file(*root_, part, whole) : remove_file(*root_, part));
   if (digest == artifact.sha256) return file;
   if (resumed) return obtain(artifact);  // Its start may have been of an earlier upload.

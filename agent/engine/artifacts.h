@@ -39,6 +39,9 @@ class Artifacts {
   std::map<std::string, Fd> decompressed_;
 };
 
+/// Of an open file of any size. `place` goes into problems.
+Result<std::string> file_sha256(int file, const std::string& place);
+
 /// Where it comes from, without credentials.
 std::string source_of(const Artifact& artifact);
 

@@ -228,7 +228,7 @@ Status reboot_node(const Node& node) {
   const Finished asked =
       node.run({{"systemctl", "--no-block", "start", "--job-mode=replace-irreversibly", "reboot.target"}});
   // The shutdown may end systemctl itself, along with all else in our cgroup.
-  const bool under_way = asked.succeeded() || asked.failure == cat("exited with status ", 128 + SIGTERM);
+  const bool under_way = asked.succeeded() || asked.status == 128 + SIGTERM;
   return under_way ? Status() : fail(Reason::SystemdError, "reboot.target", "systemctl " + asked.explanation());
 }
 

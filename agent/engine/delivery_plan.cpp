@@ -5,6 +5,7 @@
 #include "base/architecture.h"
 #include "base/digest.h"
 #include "hostexec/trees.h"
+#include "render/node/mount_table.h"
 
 namespace nodesmith {
 namespace {
@@ -153,12 +154,8 @@ Status refuse_overlaps(const Sketch& sketch, const Plan& plan) {
 
 /// A mount point cannot be renamed back, and what is under one must not be deleted.
 Status refuse_mounts(const NodeRoot& root, const Plan& plan) {
-  constexpr std::size_t mount_point_column = 4;
   if (plan.deliveries.empty()) return {};
-  for (const auto& line : split(TRY(root.read("/proc/1/mountinfo")).value_or(""), '\n')) {
-    const Strings columns = split(line, ' ');
-    const std::string point =
-        columns.size() > mount_point_column ? replace_all(columns[mount_point_column], "\\040", " ") : "/";
+  for (const auto& [point, options] : TRY(mounts_of(root))) {
     for (const auto& change : plan.deliveries) {
       if (is_at_or_under(point, change.place))
         return fail(Reason::NodeFileInvalid, change.place,

@@ -1,14 +1,16 @@
 #include "agent/engine/lease.h"
 
-#include "agent/kube/kubeconfig.h"
 #include "render/formats/yaml.h"
 
 namespace nodesmith {
 
+KubeconfigHost kubeconfig_host(const Node& node) {
+  return {[&node](const std::string& path) -> Result<std::string> { return TRY(node.root.read(path)).value_or(""); },
+          [&node](const Command& command) { return node.run(command); }};
+}
+
 Result<HttpRequest> request_as_kubelet(const Node& node, const std::string& kubeconfig) {
-  const KubeconfigHost host{
-      [&](const std::string& path) -> Result<std::string> { return TRY(node.root.read(path)).value_or(""); },
-      [&](const Command& command) { return node.run(command); }};
+  const KubeconfigHost host = kubeconfig_host(node);
   const ClusterAccess access = TRY(read_kubeconfig(host, {.files = {kubeconfig}, .lenient = true}));
   const std::string& server = access.server;
   if (server.empty()) return fail(Reason::ApiServerUnreachable, kubeconfig, "it is missing, or names no server");

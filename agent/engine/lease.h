@@ -6,10 +6,14 @@
 #include <string>
 
 #include "agent/engine/node.h"
+#include "agent/kube/kubeconfig.h"
 #include "base/clock.h"
 #include "hostexec/http.h"
 
 namespace nodesmith {
+
+/// For a kubeconfig whose files and credential plugins are the node's.
+KubeconfigHost kubeconfig_host(const Node& node);
 
 /// A request to the API server with the credentials of a kubeconfig on the node. Its URL is the server's alone.
 Result<HttpRequest> request_as_kubelet(const Node& node, const std::string& kubeconfig);

@@ -31,9 +31,11 @@ utsname own_names() {
 
 std::string own_architecture() { return architecture_named(own_names().machine).value_or(own_names().machine); }
 
-std::optional<Version> version_of(const Node& node, const Service& service) {
-  if (service.command.empty()) return std::nullopt;
-  return Version::find_in(node.run({{service.command.front(), "--version"}}).output);
+ProgramVersion version_of(const Node& node, const Service& service) {
+  if (service.command.empty()) return {};
+  return ProgramVersion([&node, program = service.command.front()] {
+    return Version::find_in(node.run({{program, "--version"}}).output);
+  });
 }
 
 }  // namespace
@@ -65,7 +67,7 @@ Result<Facts> Node::facts(const std::optional<std::string>& kubelet_unit) const 
   Facts facts{.files = &root,
               .architecture = architecture.empty() ? own_architecture() : architecture,
               .live = live(),
-              .containerd_version = containerd_version};
+              .containerd_version = ProgramVersion([given = containerd_version] { return given; })};
   facts.kubelet_unit = kubelet_unit.value_or(facts.kubelet_unit);
   if (!live()) return facts;
   facts.unit_runs = [this](const std::string& unit) { return systemd()->state(unit).value_or(UnitState()).running(); };

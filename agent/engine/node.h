@@ -28,9 +28,9 @@ struct Node {
   [[nodiscard]] Finished run(const Command& command) const;
   [[nodiscard]] std::string boot_id() const;
 
-  /// Finds the daemons and their units. `kubelet_unit` counts where no kubelet runs.
+  /// Finds the daemons and their units. `kubelet_unit` counts where no kubelet runs. The facts refer to this Node.
   Result<Facts> facts(const std::optional<std::string>& kubelet_unit) const;
-  /// Adds what only preflight needs, and is slow to find.
+  /// Adds what only preflight needs.
   Status add_kubelet_facts(Facts& facts) const;
 };
 

@@ -7,6 +7,8 @@
 
 namespace nodesmith {
 
+std::string own_program_path(const std::string& name);
+
 /// Its bytes. If it is missing, the problem has this `reason`.
 Result<std::string> own_program(const std::string& name, Reason reason);
 

@@ -25,7 +25,7 @@ Result<Problems> ask_containerd(const Node& node, const Facts& before, const Fac
   const auto from = load_containerd(before);
   const auto to = load_containerd(after);
   Problems problems;
-  if (!to || to->service.command.empty() || !after.containerd_version) return problems;
+  if (!to || to->service.command.empty()) return problems;
   const std::vector<ConfigPart> old_parts = from ? from->parts : std::vector<ConfigPart>();
   const std::string& program = to->service.command.front();
   for (const auto& part : to->parts) {
@@ -33,7 +33,7 @@ Result<Problems> ask_containerd(const Node& node, const Facts& before, const Fac
         std::ranges::find(old_parts, part.file.name(), [](const ConfigPart& one) { return one.file.name(); });
     if (old != old_parts.end() && old->file.text() == part.file.text()) continue;
     const std::string objection = TRY(containerd_objection(node, program, part));
-    if (objection.empty()) continue;
+    if (objection.empty() || !after.containerd_version()) continue;
     const bool is_new = old == old_parts.end() || TRY(containerd_objection(node, program, *old)) != objection;
     problems.push_back({is_new ? Reason::ContainerdConfigInvalid : Reason::UnhealthyBefore, part.file.name(),
                         cat("containerd config dump ", objection)});
@@ -57,13 +57,13 @@ std::string hint_for_flags(const std::string& objection) {
 /// The kubelet parses all its flags before it acts on `--version`.
 Result<Problems> ask_kubelet(const Node& node, const Facts& before, const Facts& after) {
   Strings command = TRY(load_kubelet_service(after)).command;
-  if (command.empty() || !after.kubelet_version || command == TRY(load_kubelet_service(before)).command)
-    return Problems();
+  if (command.empty() || command == TRY(load_kubelet_service(before)).command) return Problems();
   // A later --version=false would start a second kubelet.
   std::erase_if(command, [](const std::string& word) { return word.starts_with("--version"); });
   command.insert(command.begin() + 1, "--version");
   const Finished finished = node.run({command});
-  if (finished.succeeded()) return Problems();
+  // A program that cannot even tell its version is no judge of flags.
+  if (finished.succeeded() || !after.kubelet_version()) return Problems();
   const Strings lines = output_excerpt(finished.errors, 1000);
   const auto cause = std::ranges::find_if(
       lines, [](const std::string& line) { return contains(line, "flag") || contains(line, "unknown command"); });
@@ -71,7 +71,7 @@ Result<Problems> ask_kubelet(const Node& node, const Facts& before, const Facts&
   if (const auto start = objection.find("err=\""); start != std::string::npos)
     objection = objection.substr(start + 5, objection.size() - start - 6);
   return Problems{{Reason::KubeletFlagInvalid, after.kubelet_unit,
-                   cat("kubelet ", after.kubelet_version->text(), " rejects its command line: ", objection),
+                   cat("kubelet ", after.kubelet_version()->text(), " rejects its command line: ", objection),
                    hint_for_flags(objection)}};
 }
 

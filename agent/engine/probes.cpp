@@ -37,7 +37,7 @@ Finished run_check(const Node& node, const HealthCheck& check, Duration patience
 
 /// Empty if it serves them all.
 std::string missing_handler(const ContainerdSetup& setup, const CriStatus& status) {
-  for (const auto& handler : setup.members(config_key::runtime({"containerd", "runtimes"}))) {
+  for (const auto& handler : setup.handlers()) {
     if (status.handlers && !is_among(handler, *status.handlers)) return handler;
   }
   return "";

@@ -21,8 +21,8 @@ void sort_out(const Check& check, bool awaits_reboot, Problems& failures, Proble
 }
 
 Strings handlers_of(const ContainerdSetup& setup) {
-  Strings names = setup.members(config_key::runtime({"containerd", "runtimes"}));
-  if (names.empty() || !setup.before_v2) names.emplace_back("runc");
+  Strings names = setup.handlers();
+  if (setup.has_built_in_runc()) names.emplace_back("runc");
   return names;
 }
 
@@ -39,13 +39,10 @@ Result<Problems> handlers_in_use(const Node& node, const Facts& before, const Fa
   const auto users = cri_pods_by_handler(TRY(node.root.outside(from->socket())));
   for (const auto& name : going) {
     if (!users || !users->contains(name)) continue;
-    Strings pods = users->at(name);
-    const std::size_t count = pods.size();
-    pods.resize(std::min(count, most_named));
-    problems.push_back(
-        {Reason::HandlerInUse, "handler " + name,
-         cat("it is still used by ", counted(count, "pod"), ": ", join(pods, ", "), count > most_named ? ", ..." : ""),
-         "delete them, or drain the node"});
+    const Strings& pods = users->at(name);
+    problems.push_back({Reason::HandlerInUse, "handler " + name,
+                        cat("it is still used by ", counted(pods.size(), "pod"), ": ", some_of(pods, most_named)),
+                        "delete them, or drain the node"});
   }
   return problems;
 }

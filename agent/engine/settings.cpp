@@ -13,12 +13,7 @@ using Value = std::optional<std::string>;
 constexpr Duration kernel_timeout = 2min;
 constexpr const char* failing = "failing";
 
-std::string sysctl_path(std::string name) {
-  for (char& c : name) {
-    if (c == '.' || c == '/') c = c == '.' ? '/' : '.';
-  }
-  return "/proc/sys/" + name;
-}
+std::string sysctl_path(const std::string& name) { return "/proc/sys/" + swap_dots_and_slashes(name); }
 
 Result<Value> module_state(const Node& node, const std::string& name) {
   if (TRY(node.root.stat(cat("/sys/module/", name, "/initstate"))).exists()) return Setting::on;

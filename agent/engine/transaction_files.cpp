@@ -58,12 +58,14 @@ Status Transaction::stage_files() {
   }
   const FileState ledger = ledger_file(plan.ledger, with_extent(log_.attempt, plan));
   log_.files.back().fingerprint = fingerprint_of(ledger);
+  Spares spares(root);
   for (std::size_t index = 0; index < log_.files.size(); ++index) {
     const auto& [path, existed, fingerprint, aside] = log_.files[index];
     const FileState& after = index < plan.files.size() ? plan.files[index].after : ledger;
     if (existed) TRY(keep_as_spare(root, path, log_.old_name(index)));
-    if (after.exists()) TRY(create_spare(root, path, log_.new_name(index), after));
+    if (after.exists()) TRY(spares.add(path, log_.new_name(index), after));
   }
+  TRY(spares.flush());
   return sync_folders(root, log_);
 }
 

@@ -10,7 +10,8 @@
 #include "agent/envd/folder.h"
 #include "agent/envd/port.h"
 #include "agent/envd/process.h"
-#include "hostexec/node_root.h"
+#include "base/node_files.h"
+#include "hostexec/descriptors.h"
 
 namespace nodesmith::envd {
 

@@ -8,8 +8,10 @@
 #include <cstdlib>
 
 #include "base/architecture.h"
+#include "base/node_files.h"
+#include "base/owned.h"
 #include "base/secrets.h"
-#include "hostexec/node_root.h"
+#include "hostexec/descriptors.h"
 
 namespace nodesmith::envd {
 namespace {

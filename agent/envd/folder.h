@@ -4,13 +4,11 @@
 #include <string>
 #include <string_view>
 
+#include "base/envd_files.h"
 #include "base/error.h"
 
 namespace nodesmith::envd {
 
-constexpr const char* script_name = "envd-run.sh";
-constexpr const char* launcher_name = "nodesmith-envd";
-constexpr const char* envd_name = "envd";
 /// Why the sidecar has given up. envd-run.sh knows this name too.
 constexpr const char* failure_name = "sidecar-failure";
 

@@ -7,7 +7,8 @@
 #include "agent/envd/folder.h"
 #include "agent/envd/process.h"
 #include "agent/envd/start.h"
-#include "hostexec/node_root.h"
+#include "base/node_files.h"
+#include "hostexec/descriptors.h"
 
 namespace nodesmith::envd {
 namespace {

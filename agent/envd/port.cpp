@@ -6,8 +6,9 @@
 #include <array>
 #include <cerrno>
 
+#include "base/owned.h"
 #include "base/secrets.h"
-#include "hostexec/node_root.h"
+#include "hostexec/descriptors.h"
 
 namespace nodesmith::envd {
 namespace {

@@ -18,14 +18,6 @@ void close_between(int first, int last) {
 
 }  // namespace
 
-std::vector<char*> argument_vector(Strings& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (auto& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 sigset_t block_signals(std::initializer_list<int> signals) {
   sigset_t set;
   sigemptyset(&set);

@@ -5,12 +5,9 @@
 #include <initializer_list>
 #include <vector>
 
-#include "base/text.h"
+#include "hostexec/processes.h"
 
 namespace nodesmith::envd {
-
-/// As exec takes them. They point into `words`.
-std::vector<char*> argument_vector(Strings& words);
 
 /// Holds these back for `sigwait` or a signalfd. PID 1 then gets them too, though it has no handler.
 sigset_t block_signals(std::initializer_list<int> signals);

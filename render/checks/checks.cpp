@@ -37,7 +37,7 @@ std::string runtime_driver(const ContainerdSetup& containerd) {
 }
 
 bool kubelet_asks_runtime(const Facts& facts) {
-  return facts.kubelet_version >= Version{1, 31} && facts.containerd_version >= Version{2, 0};
+  return facts.kubelet_version() >= Version{1, 31} && facts.containerd_version() >= Version{2, 0};
 }
 
 Result<Problems> check_cgroup_drivers(const Facts& facts) {

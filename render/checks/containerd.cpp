@@ -13,9 +13,9 @@ Strings cri_faults(const ContainerdSetup& setup) {
     if (!setup.hosts_with_inline_tls().empty()) faults.emplace_back("config_path stands beside registry.configs.*.tls");
   }
 
-  const Strings handlers = setup.members(config_key::runtime({"containerd", "runtimes"}));
+  const Strings handlers = setup.handlers();
   const std::string name = setup.default_handler();
-  const bool built_in = name == "runc" && (handlers.empty() || !setup.before_v2);
+  const bool built_in = name == "runc" && setup.has_built_in_runc();
   if (setup.has_legacy_default()) return faults;
   if (!built_in && !is_among(name, handlers)) {
     faults.push_back(cat("the default runtime \"", name, "\" is not defined",
@@ -29,7 +29,7 @@ Strings cri_faults(const ContainerdSetup& setup) {
 }
 
 Status check_handler_files(const ContainerdSetup& setup, const NodeFiles& files, Problems& problems) {
-  for (const auto& name : setup.members(config_key::runtime({"containerd", "runtimes"}))) {
+  for (const auto& name : setup.handlers()) {
     for (const TomlKey& key : {TomlKey{"runtime_path"}, {"options", "BinaryName"}}) {
       const std::string program = setup.string(config_key::handler(name, key));
       if (program.empty() || TRY(has_program(files, program))) continue;
@@ -49,10 +49,10 @@ Status check_handler_files(const ContainerdSetup& setup, const NodeFiles& files,
 Result<Problems> check_containerd(const Facts& facts) {
   const ContainerdSetup setup = TRY(load_containerd(facts));
   Problems problems;
-  if (facts.containerd_version && setup.version() > config_version_for(facts.containerd_version)) {
+  if (facts.containerd_version() && setup.version() > config_version_for(facts.containerd_version())) {
     problems.push_back(
         {Reason::UnknownConfigVersion, setup.path,
-         cat("containerd ", facts.containerd_version->text(), " does not read config version ", setup.version())});
+         cat("containerd ", facts.containerd_version()->text(), " does not read config version ", setup.version())});
   }
   for (const auto& path : setup.missing_imports) {
     problems.push_back(

@@ -50,6 +50,11 @@ std::string_view mismatch(const Yaml& value, Type type) {
   return "";
 }
 
+/// For a field that has always been there, the kubelet is not asked.
+bool is_too_old(const Facts& facts, Version since) {
+  return since != Version() && facts.kubelet_version().value_or(since) < since;
+}
+
 }  // namespace
 
 Problems check_kubelet_fields(const KubeletSetup& kubelet, const Facts& facts) {
@@ -73,8 +78,8 @@ Problems check_kubelet_fields(const KubeletSetup& kubelet, const Facts& facts) {
         add(Reason::UnknownKubeletField, cat("the kubelet ignores the unknown field ", value.key),
             value.key == "hostnameOverride" ? "it is a flag only: --hostname-override"
                                             : did_you_mean(value.key, names));
-      } else if (facts.kubelet_version && facts.kubelet_version < field->second.since) {
-        add(Reason::UnknownKubeletField, cat("kubelet ", facts.kubelet_version->text(), " ignores ", value.key,
+      } else if (is_too_old(facts, field->second.since)) {
+        add(Reason::UnknownKubeletField, cat("kubelet ", facts.kubelet_version()->text(), " ignores ", value.key,
                                              ", which came in ", field->second.since.text()));
       } else if (const auto wanted = mismatch(value, field->second.type); !value.is_null() && !wanted.empty()) {
         add(Reason::KubeletConfigInvalid, cat(value.key, " must be ", wanted));

@@ -39,7 +39,7 @@ bool holds_credentials(const TomlKey& key) {
 /// containerd 2 renames the plugins of a version 1 file, and then skips the step that moves CRI's keys to their new
 /// ones.
 bool ignores_cri_settings(const ContainerdSetup& setup, const Facts& facts) {
-  return setup.version() == 1 && facts.containerd_version >= Version{2, 0};
+  return setup.version() == 1 && facts.containerd_version() >= Version{2, 0};
 }
 
 /// Without `version = 2` containerd 1.x ignores such tables, and 2.x may take either them or ours.
@@ -72,7 +72,7 @@ Result<ConfigDraft> ConfigDraft::open(const Workbench& bench, const MainSpec& ma
   } else if (replace || !setup.exists) {
     const bool keeps_version = setup.exists && !ignores_cri_settings(setup, bench.facts);
     const int version =
-        keeps_version ? setup.version() : raw_version.value_or(config_version_for(bench.facts.containerd_version));
+        keeps_version ? setup.version() : raw_version.value_or(config_version_for(bench.facts.containerd_version()));
     setup = TRY(load_containerd(bench.facts, TRY(from_template(version, setup, bench.facts))));
   }
   if (raw_version.value_or(setup.version()) != setup.version()) {

@@ -7,7 +7,7 @@ namespace {
 
 /// From 2.1 the default pull path takes a list of folders as one name, and finds no mirrors.
 bool reads_folder_lists(const ContainerdSetup& setup, const Facts& facts) {
-  const bool old = facts.containerd_version ? facts.containerd_version < Version{2, 1} : setup.version() < 3;
+  const bool old = facts.containerd_version() ? facts.containerd_version() < Version{2, 1} : setup.version() < 3;
   return old || setup.is_true(config_key::use_local_image_pull) || setup.is_true(config_key::discard_unpacked_layers);
 }
 

@@ -10,6 +10,13 @@ void Effects::add(const Effects& more) {
   for (const auto& unit : more.refresh) add_once(refresh, unit);
 }
 
+std::string swap_dots_and_slashes(std::string name) {
+  for (char& c : name) {
+    if (c == '.' || c == '/') c = c == '.' ? '/' : '.';
+  }
+  return name;
+}
+
 Status Workbench::declare(WholeFile file, bool replace_link) const {
   file.path = TRY(replace_link ? node.locate(file.path) : node.follow(file.path));
   const FileState state = file.is_link ? FileState::link(file.content) : FileState::file(file.content);
@@ -42,10 +49,10 @@ Result<Artifact> Workbench::choose_one(const std::vector<Artifact>& artifacts, c
 }
 
 void Workbench::require_containerd(Version least, const std::string& place, std::string_view what_for) const {
-  if (facts.containerd_version.value_or(least) >= least) return;
+  if (facts.containerd_version().value_or(least) >= least) return;
   resources.lacks.push_back({Reason::RequirementFailed, place,
-                             cat("containerd is ", facts.containerd_version.value_or(least).text(), ", and ", what_for,
-                                 " needs ", least.text(), " or later")});
+                             cat("containerd is ", facts.containerd_version().value_or(least).text(), ", and ",
+                                 what_for, " needs ", least.text(), " or later")});
 }
 
 void Workbench::load_module(const std::string& name, bool now) const {

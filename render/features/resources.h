@@ -98,6 +98,9 @@ struct Setting {
   bool operator==(const Setting&) const = default;
 };
 
+/// Turns a sysctl's name into its path under /proc/sys, and back.
+std::string swap_dots_and_slashes(std::string name);
+
 /// An image to pull, or one archive to import.
 struct Image {
   std::string reference;

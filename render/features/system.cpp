@@ -7,12 +7,8 @@ namespace {
 constexpr std::string_view notice = "# Managed by nodesmith. Edit the NodeProfile, not this file.\n";
 
 /// sysctl.d takes dots or slashes, and the first one decides which separates. The other stands for a dot in a name.
-std::string with_dots(std::string name) {
-  if (name[name.find_first_of("./")] == '.') return name;
-  for (char& c : name) {
-    if (c == '.' || c == '/') c = c == '.' ? '/' : '.';
-  }
-  return name;
+std::string with_dots(const std::string& name) {
+  return name[name.find_first_of("./")] == '.' ? name : swap_dots_and_slashes(name);
 }
 
 Status declare_sysctls(const Spec& spec, const Workbench& bench) {

@@ -93,6 +93,8 @@ std::optional<std::string> ContainerdSetup::cri_disabled_by() const {
   return std::nullopt;
 }
 
+Strings ContainerdSetup::handlers() const { return members(config_key::runtime({"containerd", "runtimes"})); }
+
 std::string ContainerdSetup::default_handler() const {
   return first_of({}, string(config_key::runtime({"containerd", "default_runtime_name"})), "runc");
 }
@@ -131,7 +133,7 @@ Result<ContainerdSetup> load_containerd(const Facts& facts, const std::optional<
   auto file = TRY(TomlFile::parse(main_text.value_or(text.value_or("")), setup.path));
   const int version = TRY(declared_version(file)).value_or(1);
   setup.parts.push_back({std::move(file), version});
-  setup.before_v2 = version < 3 && facts.containerd_version < Version{2, 0};
+  setup.before_v2 = version < 3 && facts.containerd_version() < Version{2, 0};
   TRY(load_imports(*facts.files, setup));
   return setup;
 }

@@ -36,6 +36,10 @@ struct ContainerdSetup {
 
   /// The file whose `disabled_plugins` turns CRI off.
   [[nodiscard]] std::optional<std::string> cri_disabled_by() const;
+  /// The runtime handlers that the files define.
+  [[nodiscard]] Strings handlers() const;
+  /// Whether there is a handler "runc" even if they do not define it. In 1.x, defining any other drops it.
+  [[nodiscard]] bool has_built_in_runc() const { return !before_v2 || handlers().empty(); }
   [[nodiscard]] std::string default_handler() const;
   /// Whether a `default_runtime` table is the default, whatever `default_runtime_name` says.
   [[nodiscard]] bool has_legacy_default() const;

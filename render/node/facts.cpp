@@ -1,5 +1,7 @@
 #include "render/node/facts.h"
 
+#include <utility>
+
 namespace nodesmith {
 
 std::optional<Version> Version::find_in(std::string_view text) {
@@ -10,6 +12,12 @@ std::optional<Version> Version::find_in(std::string_view text) {
     if (first && second) return Version{static_cast<int>(*first), static_cast<int>(*second)};
   }
   return std::nullopt;
+}
+
+std::optional<Version> ProgramVersion::operator()() const {
+  if (!state_) return std::nullopt;
+  if (const Ask ask = std::exchange(state_->ask, nullptr)) state_->answer = ask();
+  return state_->answer;
 }
 
 Facts Facts::with(const NodeFiles& other) const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,27 @@ struct Version {
   auto operator<=>(const Version&) const = default;
 };
 
+/// Running a daemon's program to ask takes longer than most plans, so it is done when first needed, once for all
+/// copies.
+class ProgramVersion {
+ public:
+  using Ask = std::function<std::optional<Version>()>;
+
+  ProgramVersion() = default;
+  explicit ProgramVersion(Ask ask) : state_(std::make_shared<State>(State{std::move(ask)})) {}
+
+  /// Nothing if it cannot be told.
+  std::optional<Version> operator()() const;
+
+ private:
+  struct State {
+    Ask ask;
+    std::optional<Version> answer;
+  };
+
+  std::shared_ptr<State> state_;
+};
+
 /// A containerd or kubelet process that one of the node's services runs.
 struct Daemon {
   std::string program;
@@ -35,8 +57,8 @@ struct Facts {
   std::vector<Daemon> daemons;
   std::string containerd_unit = "containerd.service";
   std::string kubelet_unit = "kubelet.service";
-  std::optional<Version> containerd_version;  ///< Of the binary on disk, which is the one that will start.
-  std::optional<Version> kubelet_version;
+  ProgramVersion containerd_version;  ///< Of the binary on disk, which is the one that will start.
+  ProgramVersion kubelet_version;
   std::string hostname;
   std::uint64_t kubelet_disk_bytes = 0;
   std::function<bool(const std::string&)> unit_runs;  ///< Not set for a folder.

@@ -24,9 +24,9 @@ std::vector<Offer> offers(const RuntimesSpec& runtimes) {
 }
 
 Finding containerd_version(const Facts& facts) {
-  if (!facts.containerd_version) return warns("containerd's version is not known", "Cube needs 1.7 or later");
-  const std::string seen = "containerd is " + facts.containerd_version->text();
-  if (facts.containerd_version >= Version{1, 7}) return passes(seen);
+  if (!facts.containerd_version()) return warns("containerd's version is not known", "Cube needs 1.7 or later");
+  const std::string seen = "containerd is " + facts.containerd_version()->text();
+  if (facts.containerd_version() >= Version{1, 7}) return passes(seen);
   return fails(seen + ", which cannot leave a sandbox to its shim", "Cube needs 1.7 or later");
 }
 

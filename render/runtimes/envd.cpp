@@ -1,6 +1,8 @@
 // envd, its launcher and its script, in a folder that sandboxes mount. None of them runs on the node.
 #include <array>
 
+#include "base/envd_files.h"
+#include "render/node/mount_table.h"
 #include "render/runtimes/runtime.h"
 #include "templates/templates.h"
 
@@ -10,47 +12,40 @@ namespace {
 using Part = Delivery::Part;
 
 constexpr const char* folder = "/opt/nodesmith/envd";
-constexpr const char* program = "envd";
-constexpr const char* launcher = "nodesmith-envd";
-constexpr const char* script = "envd-run.sh";
+constexpr std::array names = {envd::envd_name, envd::launcher_name, envd::script_name};
 
 Status declare(const Spec& spec, const Workbench& bench) {
-  const EnvdSpec& envd = spec.runtimes.envd.value();
+  const EnvdSpec& wanted = spec.runtimes.envd.value();
   // A sandbox's mount holds on to the folder, so what is switched lies within it.
   bench.resources.deliveries.push_back(
       {.path = TRY(bench.node.locate(path_under(folder, "current"))),
-       .artifacts = {TRY(bench.choose_one(envd.artifacts, spec.host.download, envd.place))},
-       .parts = {{Part::Kind::Artifact, program},
-                 {Part::Kind::OwnProgram, launcher},
-                 {Part::Kind::Script, script, cat(templates::envd_run_sh)}}});
-  for (const char* name : {program, launcher, script})
+       .artifacts = {TRY(bench.choose_one(wanted.artifacts, spec.host.download, wanted.place))},
+       .parts = {{Part::Kind::Artifact, envd::envd_name},
+                 {Part::Kind::OwnProgram, envd::launcher_name},
+                 {Part::Kind::Script, envd::script_name, cat(templates::envd_run_sh)}}});
+  for (const char* name : names)
     TRY(bench.declare({.path = path_under(folder, name), .content = cat("current/", name), .is_link = true}, true));
   return {};
 }
 
 /// A sandbox's mount inherits these options.
 Finding mount_options(const Examination& node) {
-  constexpr std::size_t point_column = 4;
   const std::string path = node.facts.files->follow(folder).value_or(folder);
-  std::string point;
-  Strings options;
-  for (const auto& line : split(node.text("/proc/1/mountinfo"), '\n')) {
-    const Strings columns = split(line, ' ');
-    if (columns.size() <= point_column + 1 || columns[point_column].size() < point.size()) continue;
-    if (columns[point_column] != "/" && !is_at_or_under(path, columns[point_column])) continue;
-    point = columns[point_column];
-    options = split(cat(columns[point_column + 1], ',', columns.back()), ',');
+  NodeMount nearest;
+  for (const auto& mount : mounts_of(*node.facts.files).value_or(std::vector<NodeMount>())) {
+    const bool holds = mount.point == "/" || is_at_or_under(path, mount.point);
+    if (holds && mount.point.size() >= nearest.point.size()) nearest = mount;
   }
   for (const auto& [option, word] : {std::pair{"ro", "read-only"}, {"noexec", "noexec"}}) {
-    if (is_among(option, options))
-      return fails(cat(folder, " is on ", point, ", which is mounted ", word),
+    if (is_among(option, nearest.options))
+      return fails(cat(folder, " is on ", nearest.point, ", which is mounted ", word),
                    "mount it otherwise, or use the sidecar");
   }
   return passes(cat(folder, " may hold programs"));
 }
 
 Finding files(const Examination& node) {
-  for (const char* name : {program, launcher, script}) {
+  for (const char* name : names) {
     const std::string path = path_under(folder, name);
     if (!node.has_program(path)) return fails(path + " is not a program", "apply the profile again");
   }

@@ -41,9 +41,7 @@ std::string Examination::of_handler(const std::string& handler, const TomlKey& k
   return containerd ? containerd->string(config_key::handler(handler, key)) : "";
 }
 
-Strings Examination::handlers() const {
-  return containerd ? containerd->members(config_key::runtime({"containerd", "runtimes"})) : Strings();
-}
+Strings Examination::handlers() const { return containerd ? containerd->handlers() : Strings(); }
 
 Finding Examination::virtualisation() const {
   if (has("/dev/kvm")) return passes("/dev/kvm is there");

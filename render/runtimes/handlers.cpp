@@ -24,7 +24,7 @@ Status keep_runc(ConfigDraft& draft) {
   if (!setup.before_v2 || setup.has_legacy_default()) return {};
   const ConfigKey type = config_key::handler("runc", {"runtime_type"});
   if (const std::string present = setup.string(type); !present.empty()) return draft.set(type, toml_string(present));
-  const bool built_in = setup.members(config_key::runtime({"containerd", "runtimes"})).empty();
+  const bool built_in = setup.handlers().empty();
   return built_in ? draft.set(type, toml_string("io.containerd.runc.v2")) : Status();
 }
 

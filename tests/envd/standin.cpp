@@ -9,7 +9,8 @@
 #include <cstdlib>
 
 #include "base/clock.h"
-#include "hostexec/node_root.h"
+#include "base/owned.h"
+#include "hostexec/descriptors.h"
 
 namespace nodesmith {
 namespace {

@@ -56,7 +56,7 @@ TEST_CASE("a digest does not depend on how its bytes are divided") {
   Sha256 digest;
   for (const auto* part : {"a", "", "bc"}) digest.add(part);
   CHECK(digest.hex() == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
-  CHECK(digest.hex() == sha256(""));
+  CHECK(sha256("") == "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855");
 }
 
 TEST_CASE("a printable URL has no credential, even if it is malformed") {

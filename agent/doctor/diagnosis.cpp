@@ -1,10 +1,10 @@
-#include "agent/engine/diagnosis.h"
+#include "agent/doctor/diagnosis.h"
 
 #include <algorithm>
 
+#include "agent/doctor/hotplug.h"
+#include "agent/doctor/rules.h"
 #include "agent/engine/cri.h"
-#include "agent/engine/diagnosis_hotplug.h"
-#include "agent/engine/diagnosis_rules.h"
 #include "agent/engine/intent.h"
 #include "base/secrets.h"
 #include "render/node/kubelet_setup.h"
@@ -45,10 +45,6 @@ std::vector<Owner> owners_to_go_by(const Node& node, const DiagnosisRequest& req
   return {};
 }
 
-Strings handlers_of(const ContainerdSetup& containerd) {
-  return containerd.members(config_key::runtime({"containerd", "runtimes"}));
-}
-
 RuntimesSpec guessed_runtimes(const Strings& handlers) {
   constexpr std::string_view kata = "kata-";
   RuntimesSpec runtimes;
@@ -81,7 +77,7 @@ Purpose purpose_of(const Node& node, const std::vector<Owner>& owners, const Res
     std::ranges::move(offers_of(owner.profile.runtimes), std::back_inserter(purpose.offers));
     purpose.selectors[owner.name] = owner.profile.node_selector;
   }
-  if (owners.empty() && containerd) purpose.offers = offers_of(guessed_runtimes(handlers_of(*containerd)));
+  if (owners.empty() && containerd) purpose.offers = offers_of(guessed_runtimes(containerd->handlers()));
   purpose.hosts_file = [&node, path = containerd ? containerd->string(config_key::registry({"config_path"})) : ""](
                            const std::string& registry) { return hosts_file(node.root, path, registry); };
   return purpose;
@@ -106,7 +102,7 @@ Check served_handlers(const Node& node, const Facts& facts, const ContainerdSetu
   if (!cri.runtime_ready) return {"node", "cri", Fail, "CRI says that the runtime is not ready", read_journal};
   if (!cri.handlers)
     return {"node", "cri", Warn, "containerd does not tell which handlers it serves", "run a pod with each class"};
-  Strings missing = handlers_of(containerd);
+  Strings missing = containerd.handlers();
   std::erase_if(missing, [&](const std::string& handler) { return is_among(handler, *cri.handlers); });
   if (missing.empty()) return {"node", "cri", Pass, cat("containerd serves ", join(*cri.handlers, ", "))};
   return {"node", "cri", Fail,

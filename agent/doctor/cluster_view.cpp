@@ -1,4 +1,4 @@
-#include "agent/engine/diagnosis_view.h"
+#include "agent/doctor/cluster_view.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "agent/engine/diagnosis_rules.h"
+#include "agent/doctor/rules.h"
 
 namespace nodesmith {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/engine/diagnosis_view.h"
+#include "agent/doctor/cluster_view.h"
 #include "render/runtimes/check.h"
 #include "render/runtimes/offer.h"
 
@@ -30,8 +30,5 @@ Checks judge_node(const ClusterView& view, const Purpose& purpose);
 Checks judge_offers(const ClusterView& view, const Purpose& purpose);
 /// Allocators, what is free, and what of Cube has strayed onto a GPU node.
 Checks judge_gpus(const ClusterView& view, const Purpose& purpose);
-
-/// "a, b, c and 4 more"
-std::string some_of(Strings names);
 
 }  // namespace nodesmith

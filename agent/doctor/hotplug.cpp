@@ -1,4 +1,4 @@
-#include "agent/engine/diagnosis_hotplug.h"
+#include "agent/doctor/hotplug.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -104,7 +104,7 @@ HotplugErrors find_hotplug_errors(const Node& node, const Facts& facts) {
 
 std::optional<WallTime> kata_configured_at(const Node& node, const ContainerdSetup& containerd) {
   std::optional<WallTime> last;
-  for (const auto& handler : containerd.members(config_key::runtime({"containerd", "runtimes"}))) {
+  for (const auto& handler : containerd.handlers()) {
     const std::string named = containerd.string(config_key::handler(handler, {"options", "ConfigPath"}));
     if (!handler.starts_with("kata") || named.empty()) continue;
     const std::string config = node.root.follow(named).value_or(named);

@@ -1,4 +1,4 @@
-#include "agent/cli/progress.h"
+#include "agent/cli/rollout_display.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

@@ -1,6 +1,8 @@
-#include "agent/engine/diagnosis_rules.h"
+#include "agent/doctor/rules.h"
 
 #include <algorithm>
+
+#include "agent/engine/image_archive.h"
 
 namespace nodesmith {
 namespace {
@@ -63,11 +65,7 @@ Check pool(const ClusterView& view, const Purpose& purpose) {
   return {"node", "pool", Pass, seen};
 }
 
-std::string registry_of(const std::string& image) {
-  const std::string first = image.substr(0, image.find('/'));
-  const bool is_host = first != image && (first == "localhost" || first.find_first_of(".:") != std::string::npos);
-  return is_host ? first : "docker.io";
-}
+std::string registry_of(const std::string& image) { return split(full_image_name(image), '/').front(); }
 
 Checks image_pulls(const ClusterView& view, const Purpose& purpose) {
   struct Failing {
@@ -146,13 +144,6 @@ Checks classes_of_pods(const ClusterView& view) {
 
 bool Purpose::has(const std::string& offer) const {
   return std::ranges::find(offers, offer, &Offer::name) != offers.end();
-}
-
-std::string some_of(Strings names) {
-  constexpr std::size_t most = 3;
-  const std::size_t more = names.size() - std::min(names.size(), most);
-  names.resize(names.size() - more);
-  return cat(join(names, ", "), more == 0 ? "" : cat(" and ", more, " more"));
 }
 
 Checks judge_node(const ClusterView& view, const Purpose& purpose) {
