@@ -14,8 +14,8 @@
 namespace nodesmith {
 namespace {
 
-constexpr std::uint32_t to_an_entry = IN_MODIFY | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE;
-constexpr std::uint32_t to_the_folder = IN_DELETE_SELF | IN_MOVE_SELF;
+constexpr std::uint32_t to_names = IN_CREATE | IN_DELETE | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF;
+constexpr std::uint32_t to_contents = to_names | IN_MODIFY | IN_ATTRIB;
 /// An editor or a tool takes several steps to save a file.
 constexpr Duration quiet_time = 200ms;
 
@@ -44,17 +44,17 @@ void Watcher::reset() {
   complete_ = static_cast<bool>(events_);
 }
 
-void Watcher::watch_file(const std::string& path) { watch_entry(folder_of(path), name_of(path)); }
+void Watcher::watch_file(const std::string& path) { watch_entry(folder_of(path), name_of(path), to_contents); }
 
-void Watcher::watch_folder(const std::string& folder) { watch_entry(folder, ""); }
+void Watcher::watch_folder(const std::string& folder) { watch_entry(folder, "", to_contents); }
 
-void Watcher::watch_entry(const std::string& folder, const std::string& name) {
-  const int watch = inotify_add_watch(events_.get(), folder.c_str(), to_an_entry | to_the_folder | IN_ONLYDIR);
+void Watcher::watch_entry(const std::string& folder, const std::string& name, std::uint32_t events) {
+ const int watch = inotify_add_watch(events_.get(), folder.c_str(), events | IN_MASK_ADD | IN_ONLYDIR);
   if (watch < 0 && errno != ENOENT && errno != ENOTDIR) complete_ = false;
   const bool known = names_.contains(watch);
   if (watch >= 0) names_[watch].insert(name);
-  // The folder may appear, and any folder above it may be moved away.
-  if (!known && folder != "/") watch_file(folder);
+  // The folder may appear, and any folder above it may be moved away. Writes to the other files there must not wake us.
+  if (!known && folder != "/") watch_entry(folder_of(folder), name_of(folder), to_names);
 }
 
 bool Watcher::take_events() {

@@ -41,7 +41,7 @@ class Watcher {
 
  private:
   explicit Watcher(Fd signals) : signals_(std::move(signals)) {}
-  void watch_entry(const std::string& folder, const std::string& name);
+  void watch_entry(const std::string& folder, const std::string& name, std::uint32_t events);
   /// Whether any of the pending events concerns what is watched.
   bool take_events();
 
