@@ -10,13 +10,39 @@ constexpr auto none = std::string::npos;
 
 bool is_name_character(char c) { return is_word({&c, 1}, "_-"); }
 
-std::string without_url_users(std::string line) {
-  for (auto scheme = line.find("://"); scheme != none; scheme = line.find("://", scheme + 3)) {
-    const std::size_t start = scheme + 3;
-    const auto at = std::string_view(line).substr(start, line.find_first_of("/ \t\"'", start) - start).rfind('@');
-    if (at != none) line.replace(start, at, secret_mask);
+/// The length of "USER:PASSWORD" at the start of a URL without its scheme, or 0.
+std::size_t user_length(std::string_view url) {
+  const std::string_view authority = url.substr(0, url.find_first_of("/?#"));
+  if (const auto at = authority.rfind('@'); at != none) return at;
+  // What stands in the place of a port may be the start of a password with a bare "/", "?" or "#" in it.
+  const auto colon = authority.rfind(':');
+  const bool odd_port = colon != none && !authority.ends_with(']') && !parse_integer(authority.substr(colon + 1));
+  return odd_port && contains(url, "@") ? url.rfind('@') : 0;
+}
+
+/// Such as `me:password@proxy:3128`, which curl takes for a proxy.
+bool is_login_without_scheme(std::string_view word) {
+  const auto at = word.rfind('@');
+  const auto colon = word.find(':');
+  return at != none && colon < at && !contains(word.substr(0, colon), "/") && !word.substr(at).starts_with("@sha");
+}
+
+std::string masked_word(std::string_view word) {
+  std::string shown;
+  if (!contains(word, "://") && is_login_without_scheme(word)) {
+    const std::size_t user = word.substr(0, word.find(':')).rfind('=') + 1;
+    return cat(word.substr(0, user), secret_mask, word.substr(word.rfind('@')));
   }
-  return line;
+  for (auto scheme = word.find("://"); scheme != none; scheme = word.find("://")) {
+    shown += word.substr(0, scheme + 3);
+    word.remove_prefix(scheme + 3);
+    const std::size_t user = user_length(word.substr(0, word.find("://")));
+    if (user > 0) shown += secret_mask;
+    word.remove_prefix(user);
+    const auto query = word.substr(0, word.find("://")).find('?');
+    if (query != none && contains(word.substr(query), "=")) return cat(shown, word.substr(0, query + 1), secret_mask);
+  }
+  return cat(shown, word);
 }
 
 struct Assignment {
@@ -52,6 +78,22 @@ bool is_secret_name(std::string_view name) {
   return letters == "auth" || std::ranges::any_of(endings, [&](auto ending) { return letters.ends_with(ending); });
 }
 
+bool is_secret_key(const Strings& key) {
+  return std::ranges::any_of(
+      key, [](const std::string& name) { return is_secret_name(name) || is_among(name, {"headers", "auths"}); });
+}
+
+std::string mask_urls(std::string_view line) {
+  if (line.find_first_of("@?") == none) return std::string(line);
+  std::string shown;
+  while (!line.empty()) {
+    const std::size_t end = std::min(line.find_first_of(" \t\r\"'"), line.size());
+    shown += cat(masked_word(line.substr(0, end)), line.substr(end, 1));
+    line.remove_prefix(std::min(end + 1, line.size()));
+  }
+  return shown;
+}
+
 std::string mask_secrets(std::string_view text) {
   Strings lines = split(text, '\n');
   bool in_private_key = false;
@@ -69,7 +111,7 @@ std::string mask_secrets(std::string_view text) {
       in_private_key = !contains(line, "-----END ");
       line.replace(key, none, cat("PRIVATE KEY----- ", secret_mask));
     }
-    line = without_url_users(std::move(line));
+    line = mask_urls(line);
     const auto [name, start] = secret_assignment(line);
     if (start == none) continue;
     const std::string value(trim(line.substr(start)));

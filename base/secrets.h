@@ -14,7 +14,13 @@ constexpr std::string_view secret_mask = "***";
 /// Whether a setting with this name holds a credential: `password`, `REGISTRY_TOKEN`, `client-key-data`.
 bool is_secret_name(std::string_view name);
 
-/// Hides what follows such a name, the user and password in a URL, Basic and Bearer credentials, and private keys.
+/// Whether a TOML key holds one, by its own name or a table's: any header may be a credential.
+bool is_secret_key(const Strings& key);
+
+/// Hides the user, the password and the query of each URL. A signed URL has its signature in the query.
+std::string mask_urls(std::string_view line);
+
+/// Hides those, what follows such a name, Basic and Bearer credentials, and private keys.
 /// The result has as many lines as `text`.
 std::string mask_secrets(std::string_view text);
 

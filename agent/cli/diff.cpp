@@ -12,22 +12,23 @@ namespace nodesmith {
 namespace {
 
 constexpr std::size_t context_lines = 3;
+constexpr std::size_t most_shown_bytes = 1U << 20U;
 
-/// In TOML a value is secret by the table that it is in: any header may be a credential.
-std::string masked(const std::string& path, std::string text) {
-  if (const auto toml = TomlFile::parse(text, path)) {
-    auto values = toml->values();
-    std::ranges::sort(values, std::greater(), [](const TomlFile::Value& value) { return value.span.begin; });
-    for (const auto& value : values) {
-      const bool secret = std::ranges::any_of(value.key, [](const std::string& name) {
-        return is_secret_name(name) || is_among(name, {"headers", "auths"});
-      });
-      if (!secret || value.inline_table || value.table_array) continue;
-      const auto breaks = static_cast<std::size_t>(std::ranges::count(toml->text_of(value.span), '\n'));
-      text.replace(value.span.begin, value.span.end - value.span.begin, cat(secret_mask, std::string(breaks, '\n')));
-    }
+/// In TOML a value is secret by the table that it is in.
+std::string masked(const std::string& path, const std::string& text) {
+  const auto toml = TomlFile::parse(text, path);
+  if (!toml) return mask_secrets(text);
+  auto values = toml->values();
+  std::ranges::sort(values, {}, [](const TomlFile::Value& value) { return value.span.begin; });
+  std::string shown;
+  std::size_t copied = 0;
+  for (const auto& value : values) {
+    if (!is_secret_key(value.key) || value.inline_table || value.table_array) continue;
+    const auto breaks = static_cast<std::size_t>(std::ranges::count(toml->text_of(value.span), '\n'));
+    shown += cat(toml->text_of({copied, value.span.begin}), secret_mask, std::string(breaks, '\n'));
+    copied = value.span.end;
   }
-  return mask_secrets(text);
+  return mask_secrets(shown.append(text, copied));
 }
 
 /// One side of the diff. Lines are compared as they are, and shown masked.
@@ -124,6 +125,10 @@ std::string_view why_hidden(const FileChange& change) {
   for (const FileState* state : {&change.before, &change.after}) {
     if (change.free_form && state->is_file() && (state->mode & 0004U) == 0) return "not everyone may read this file";
     if (!is_utf8(state->content) || contains(state->content, {"\0", 1})) return "it is not text";
+    if (state->content.size() > most_shown_bytes) return "it is larger than 1 MiB";
+    if (state->is_file() && change.path.ends_with(".toml") && contains(lower(state->content), "header") &&
+        !TomlFile::parse(state->content, ""))
+      return "it is not valid TOML, so its headers cannot be masked";
   }
   return "";
 }

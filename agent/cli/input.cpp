@@ -1,11 +1,15 @@
 #include "agent/cli/input.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 
 #include "hostexec/node_root.h"
+#include "render/formats/encoding.h"
+#include "render/formats/script_text.h"
 #include "render/spec/config_map.h"
 
 namespace nodesmith {
@@ -13,19 +17,45 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Failure unreadable(const Problem& problem) { return fail(Reason::InputUnreadable, problem.place, problem.message); }
-
-Result<Source> read_source(int fd, const std::string& name) {
-  auto text = read_all(fd, name);
-  if (!text) return unreadable(text.error());
-  return Source{name, *std::move(text)};
+Failure unreadable(const std::string& name, std::string_view action) {
+  return fail(Reason::InputUnreadable, name, fail_errno(name, action).value().message);
 }
 
-Result<Source> read_file(const fs::path& path, const std::string& name) {
-  const Fd file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return unreadable(fail_errno(name, "open it").value());
-  return read_source(file.get(), name);
-}
+/// Reads files up to one limit for all of them, so neither a large folder nor an endless pipe can fill the memory.
+class Reader {
+ public:
+  Result<Source> standard_input() { return read_source(STDIN_FILENO, "stdin"); }
+
+  Result<Source> file(const fs::path& path, const std::string& name) {
+    const Fd opened(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (!opened) return unreadable(name, "open it");
+    return read_source(opened.get(), name);
+  }
+
+  /// A script is cleaned here, so that its revision is the same however it was saved.
+  Result<std::string> script_or_data(const fs::path& path, const std::string& name) {
+    std::string bytes = TRY(file(path, name)).text;
+    return is_script_name(name) ? clean_script(TRY(as_utf8(bytes, name))) : bytes;
+  }
+
+ private:
+  Result<Source> read_source(int fd, const std::string& name) {
+    Source source{name};
+    std::string block(std::size_t{64} << 10U, '\0');
+    while (true) {
+      const ssize_t size = read(fd, block.data(), block.size());
+      if (size == 0) return source;
+      if (size < 0 && errno != EINTR) return unreadable(name, "read it");
+      if (size < 0) continue;
+      bytes_ += static_cast<std::size_t>(size);
+      if (bytes_ > most_yaml_bytes)
+        return fail(Reason::InvalidSyntax, name, cat("with it, the input is larger than ", size_text(most_yaml_bytes)));
+      source.text.append(block, 0, static_cast<std::size_t>(size));
+    }
+  }
+
+  std::size_t bytes_ = 0;
+};
 
 bool is_document(const std::string& name) {
   return is_among(lower(fs::path(name).extension().string()), {".yaml", ".yml", ".json"});
@@ -40,7 +70,7 @@ bool is_for_scripts(const Source& source) {
 }
 
 /// The scripts among `names`, with the files beside them, as the ConfigMap that they may have come from.
-Result<Source> read_scripts(const fs::path& folder, const fs::path& version, const Strings& names) {
+Result<Source> read_scripts(Reader& reader, const fs::path& folder, const fs::path& version, const Strings& names) {
   constexpr std::uintmax_t most_bytes = 1U << 20U;
   std::map<std::string, std::string> files;
   std::uintmax_t bytes = 0;
@@ -54,7 +84,7 @@ Result<Source> read_scripts(const fs::path& folder, const fs::path& version, con
                   "with it, the scripts and the files beside them have over 1 MiB",
                   "give the scripts a folder of their own, and large files as artifacts");
     }
-    files[name] = TRY(read_file(version / name, folder / name)).text;
+    files[name] = TRY(reader.script_or_data(version / name, folder / name));
   }
   return config_map_for(folder, (fs::absolute(folder) / "").lexically_normal().parent_path().filename(), files);
 }
@@ -81,19 +111,19 @@ Result<Listing> list_folder(const fs::path& folder) {
   return Listing{version, names};
 }
 
-Status read_folder(const fs::path& folder, std::vector<Source>& sources) {
+Status read_folder(Reader& reader, const fs::path& folder, std::vector<Source>& sources) {
   const auto [version, names] = TRY(list_folder(folder));
   const bool has_scripts = std::ranges::any_of(names, is_script_name);
   Strings others;
   for (const auto& name : names) {
-    auto source = is_document(name) ? std::optional(TRY(read_file(version / name, folder / name))) : std::nullopt;
+    auto source = is_document(name) ? std::optional(TRY(reader.file(version / name, folder / name))) : std::nullopt;
     if (source && !(has_scripts && is_for_scripts(*source))) {
       sources.push_back(*std::move(source));
     } else {
       others.push_back(name);
     }
   }
-  if (has_scripts) sources.push_back(TRY(read_scripts(folder, version, others)));
+  if (has_scripts) sources.push_back(TRY(read_scripts(reader, folder, version, others)));
   return {};
 }
 
@@ -101,29 +131,33 @@ Status read_folder(const fs::path& folder, std::vector<Source>& sources) {
 
 std::vector<Result<Source>> read_sources(const std::string& path) {
   std::error_code ignored;
-  if (path == "-") return {read_source(STDIN_FILENO, "stdin")};
-  if (!fs::is_directory(path, ignored)) return {read_file(path, path)};
+  Reader reader;
+  std::vector<Result<Source>> sources;
+  if (path == "-" || !fs::is_directory(path, ignored)) {
+    sources.push_back(path == "-" ? reader.standard_input() : reader.file(path, path));
+    return sources;
+  }
   const auto listing = list_folder(path);
   if (!listing) return {Failure(listing.error())};
-  std::vector<Result<Source>> sources;
   for (const auto& name : listing->names) {
-    if (is_document(name)) sources.push_back(read_file(listing->version / name, fs::path(path) / name));
+    if (is_document(name)) sources.push_back(reader.file(listing->version / name, fs::path(path) / name));
   }
   return sources;
 }
 
 Result<Input> load_input(const Strings& paths) {
+  Reader reader;
   std::vector<Source> sources;
   for (const auto& path : paths) {
     std::error_code ignored;
     if (path == "-") {
-      sources.push_back(TRY(read_source(STDIN_FILENO, "stdin")));
+      sources.push_back(TRY(reader.standard_input()));
     } else if (fs::is_directory(path, ignored)) {
-      TRY(read_folder(path, sources));
+      TRY(read_folder(reader, path, sources));
     } else if (is_script_name(path)) {
-      sources.push_back(config_map_for(path, name_of(path), {{name_of(path), TRY(read_file(path, path)).text}}));
+      sources.push_back(config_map_for(path, name_of(path), {{name_of(path), TRY(reader.script_or_data(path, path))}}));
     } else {
-      sources.push_back(TRY(read_file(path, path)));
+      sources.push_back(TRY(reader.file(path, path)));
     }
   }
   if (sources.empty())

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "render/node/config_text.h"
+
 namespace nodesmith {
 namespace {
 
@@ -60,7 +62,7 @@ Result<Problems> check_cgroup_drivers(const Facts& facts) {
 Result<Problems> check_hosts(const Facts& facts) {
   std::map<std::pair<std::string, bool>, std::string> first;
   Problems problems;
-  for (const auto& line : split(TRY(facts.files->read("/etc/hosts")).value_or(""), '\n')) {
+  for (const auto& line : split(TRY(read_config_text(*facts.files, "/etc/hosts")).value_or(""), '\n')) {
     const Strings words = split(single_spaced(line.substr(0, line.find('#'))), ' ');
     for (const auto& name : std::span(words).subspan(1)) {
       const std::string& address = first.try_emplace({name, contains(words.front(), ":")}, words.front()).first->second;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/secrets.h"
 #include "render/formats/toml_splice.h"
 #include "render/node/kubelet_setup.h"
 #include "templates/templates.h"
@@ -29,11 +30,6 @@ Result<std::string> from_template(int version, const ContainerdSetup& present, c
   if (!hosts.empty())
     file = TRY(toml_edit(file, config_key::registry({"config_path"})(version), toml_string(hosts))).file;
   return file.text();
-}
-
-bool holds_credentials(const TomlKey& key) {
-  return is_among("registry", key) &&
-         (is_among("auth", key) || is_among("auths", key) || lower(key.back()) == "authorization");
 }
 
 /// containerd 2 renames the plugins of a version 1 file, and then skips the step that moves CRI's keys to their new
@@ -99,8 +95,8 @@ Status ConfigDraft::set_raw(const TomlFile& raw, const std::string& place) {
                   cat("containerd does not read ", toml_key_text(key), " in ", misfit.file.name(),
                       ", which is version ", misfit.version));
     }
-    TRY(verbatim ? set_in(part, key, value, holds_credentials(key))
-                 : set(config_key::fixed(key), value, holds_credentials(key)));
+    const bool secret = is_secret_key(key) || mask_urls(value) != value;
+    TRY(verbatim ? set_in(part, key, value, secret) : set(config_key::fixed(key), value, secret));
   }
   if (!raw.has({"imports"})) return {};
   setup_ = TRY(load_containerd(bench_->facts, setup_.parts.front().file.text()));

@@ -1,10 +1,12 @@
 // A KubeletConfig: the kubelet's unit, its config file, and further files. And a profile's patch of that config.
 #include <algorithm>
 
+#include "base/secrets.h"
 #include "render/features/features.h"
 #include "render/features/files.h"
 #include "render/features/units.h"
 #include "render/formats/yaml_splice.h"
+#include "render/node/config_text.h"
 #include "render/node/kubelet_schema.h"
 #include "render/node/kubelet_setup.h"
 
@@ -30,6 +32,12 @@ void warn_if_overridden(const KubeletSetup& kubelet, const Strings& key, const W
     if (value->is_null()) continue;
     bench.warn(Reason::NotRead, kubelet.config_path, cat("a file in --config-dir wins over ", join(key, ".")));
   }
+}
+
+/// The only two fields of the kubelet's config that can hold one.
+bool has_credentials(const Yaml& config) {
+  const std::string& url = config["staticPodURL"].text;
+  return !config["staticPodURLHeader"].items.empty() || mask_urls(url) != url;
 }
 
 /// Each value that is no mapping is a key of its own, so that its siblings in the file stay.
@@ -100,16 +108,22 @@ Status kubelet_config_feature(const Spec& spec, const Workbench& bench) {
                       .seed = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n",
                       .format = KeyFormat::Yaml};
   std::vector<SharedKey> keys;
-  add_leaves(with_kubelet_types(spec.host.kubelet_patch.value_or(Yaml())), top, keys);
+  const Yaml patch = with_kubelet_types(spec.host.kubelet_patch.value_or(Yaml()));
+  add_leaves(patch, top, keys);
+  if (!whole) TRY(read_config_text(bench.node, top.path));
   for (auto& key : keys) {
     warn_if_overridden(kubelet, key.key, bench);
+    key.secret = key.value && key.key.front().starts_with("staticPodURL") && has_credentials(patch);
     if (whole) {
       whole = TRY(yaml_edit(*whole, top.path, key.key, key.value)).text;
     } else {
       bench.resources.keys.push_back(std::move(key));
     }
   }
-  return whole ? bench.declare({top.path, *whole, top.effects}) : Status();
+  if (!whole) return {};
+  WholeFile file{top.path, *whole, top.effects};
+  if (has_credentials(TRY(parse_first_yaml(*whole, top.path)))) file.mode = 0600;
+  return bench.declare(std::move(file));
 }
 
 }  // namespace nodesmith

@@ -1,5 +1,6 @@
 // A profile's kernel modules, sysctls, host names, packages, images and scripts.
 #include "render/features/features.h"
+#include "render/node/config_text.h"
 
 namespace nodesmith {
 namespace {
@@ -29,6 +30,7 @@ Status declare_sysctls(const Spec& spec, const Workbench& bench) {
 
 Status declare_hosts(const Spec& spec, const Workbench& bench) {
   if (spec.host.hosts_entries.empty()) return {};
+  TRY(read_config_text(bench.node, "/etc/hosts"));
   std::string lines;
   for (const auto& entry : spec.host.hosts_entries) lines += cat(entry.ip, ' ', join(entry.hostnames, " "), '\n');
   bench.resources.keys.push_back({.path = TRY(bench.node.follow("/etc/hosts")),

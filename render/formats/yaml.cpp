@@ -1,21 +1,28 @@
 #include "render/formats/yaml.h"
 
+#include <yaml-cpp/binary.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
 #include <bit>
-#include <iomanip>
+#include <istream>
 #include <map>
 #include <set>
-#include <sstream>
+
+#include "base/secrets.h"
+#include "render/formats/yaml_source.h"
 
 namespace nodesmith {
 namespace {
 
 constexpr std::size_t most_depth = 64;
-constexpr std::size_t most_tree_bytes = 64U << 20U;
+constexpr std::size_t most_values = 2'000'000;
+constexpr std::size_t most_copied_bytes = 32U << 20U;
+constexpr std::size_t most_scalar_bytes = 16U << 20U;
+/// More than a ConfigMap can hold.
+constexpr std::size_t most_marks_ahead = 1'100'000;
 const Yaml null_value;
 
 struct Rejected {
@@ -37,10 +44,43 @@ std::string with_escapes_in_utf8(std::string_view text) {
   return mended;
 }
 
+/// Hands yaml-cpp its text, but only so much before it reports a value: it keeps all tokens until then, and a line of
+/// brackets would take gigabytes.
+class Feed final : public std::streambuf {
+ public:
+  explicit Feed(std::string& text) : end_(text.data() + text.size()) { setg(text.data(), text.data(), text.data()); }
+
+  void reported(int line) {
+    line_ = line;
+    bytes_ = marks_ = 0;
+  }
+
+ private:
+  int_type underflow() override {
+    constexpr std::ptrdiff_t portion = 4096;
+    if (bytes_ > most_scalar_bytes) throw Rejected{Reason::InvalidSyntax, line_, "a value is larger than 16 MiB"};
+    if (marks_ > most_marks_ahead)
+      throw Rejected{Reason::InvalidSyntax, line_, "a value has over 1,100,000 brackets, commas and the like"};
+    if (egptr() == end_) return traits_type::eof();
+    setg(eback(), egptr(), egptr() + std::min(portion, end_ - egptr()));
+    bytes_ += egptr() - gptr();
+    // No token is without one of these, in it or after it.
+    marks_ += std::count_if(
+        gptr(), egptr(), [](char c) { return std::string_view("[]{},:?&*!#\"'").find(c) != std::string_view::npos; });
+    return traits_type::to_int_type(*gptr());
+  }
+
+  char* end_;
+  int line_ = 1;
+  std::size_t bytes_ = 0;
+  std::size_t marks_ = 0;
+};
+
 /// Builds trees from yaml-cpp's events, because its own nodes accept duplicate keys and aliases without bound.
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  bool source_is_utf8 = false;
+  TreeBuilder(Feed& feed, YamlTally& tally, bool source_is_utf8)
+      : feed_(&feed), tally_(&tally), source_is_utf8_(source_is_utf8) {}
 
   std::vector<Yaml> take() { return std::move(documents_); }
 
@@ -54,7 +94,12 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add({.line = mark.line + 1}, anchor); }
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& given) override {
-    std::string text = source_is_utf8 && !is_utf8(given) ? with_escapes_in_utf8(given) : given;
+    std::string text = source_is_utf8_ && !is_utf8(given) ? with_escapes_in_utf8(given) : given;
+    if (tag == "tag:yaml.org,2002:binary") {
+      const auto bytes = YAML::DecodeBase64(text);
+      if (bytes.empty() && !text.empty()) throw Rejected{Reason::InvalidSyntax, mark.line + 1, "!!binary takes base64"};
+      text.assign(bytes.begin(), bytes.end());
+    }
     if (!is_utf8(text)) throw Rejected{Reason::InvalidSyntax, mark.line + 1, "the text is not UTF-8"};
     add({.kind = Yaml::Kind::Scalar, .quoted = tag != "?", .line = mark.line + 1, .text = std::move(text)}, anchor);
   }
@@ -62,7 +107,9 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
     if (found == anchors_.end()) throw Rejected{Reason::InvalidSyntax, mark.line + 1, "an alias contains itself"};
-    add(copy(found->second, mark.line + 1, open_.size()), YAML::NullAnchor);
+    Yaml twin = copy(found->second, mark.line + 1, open_.size());
+    twin.line = mark.line + 1;
+    add(std::move(twin), YAML::NullAnchor);
   }
   void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                        YAML::EmitterStyle::value /*style*/) override {
@@ -84,22 +131,25 @@ class TreeBuilder final : public YAML::EventHandler {
     std::vector<Yaml> merged;
   };
 
-  void charge(const Yaml& value, int line, std::size_t depth) {
-    bytes_ += sizeof(Yaml) + value.key.size() + value.text.size();
-    if (bytes_ > most_tree_bytes) throw Rejected{Reason::InvalidSyntax, line, "the input expands to over 64 MiB"};
+  static void check_depth(std::size_t depth, int line) {
     if (depth > most_depth) throw Rejected{Reason::InvalidSyntax, line, cat("nested deeper than ", most_depth)};
   }
 
   Yaml copy(const Yaml& value, int line, std::size_t depth) {
-    charge(value, line, depth);
+    check_depth(depth, line);
+    tally_->copied_bytes += sizeof(Yaml) + value.key.size() + value.text.size();
+    if (tally_->copied_bytes > most_copied_bytes)
+      throw Rejected{Reason::InvalidSyntax, line, "anchors and aliases expand to over 32 MiB"};
     Yaml twin{value.kind, value.quoted, value.line, value.key, value.text};
+    twin.items.reserve(value.items.size());
     for (const auto& item : value.items) twin.items.push_back(copy(item, line, depth + 1));
     return twin;
   }
 
   void open(Yaml::Kind kind, int line, YAML::anchor_t anchor) {
+    feed_->reported(line);
     open_.push_back({.value = {.kind = kind, .line = line}, .anchor = anchor});
-    charge(open_.back().value, line, open_.size());
+    check_depth(open_.size(), line);
   }
 
   void close() {
@@ -111,11 +161,15 @@ class TreeBuilder final : public YAML::EventHandler {
         if (done.keys.insert(member.key).second) done.value.items.push_back(std::move(member));
       }
     }
+    done.value.items.shrink_to_fit();
     add(std::move(done.value), done.anchor);
   }
 
   void add(Yaml value, YAML::anchor_t anchor) {
-    charge(value, value.line, open_.size());
+    feed_->reported(value.line);
+    const bool is_key = !open_.empty() && open_.back().value.kind == Yaml::Kind::Map && !open_.back().key;
+    if (!is_key && ++tally_->values > most_values)
+      throw Rejected{Reason::InvalidSyntax, value.line, "the input has over 2,000,000 values"};
     if (anchor != YAML::NullAnchor) anchors_[anchor] = copy(value, value.line, 0);
     if (open_.empty()) {
       if (!value.is_null()) documents_.push_back(std::move(value));
@@ -141,47 +195,21 @@ class TreeBuilder final : public YAML::EventHandler {
     }
     if (!map.keys.insert(key.text).second) {
       throw Rejected{Reason::DuplicateField, key.line,
-                     cat("the key \"", key.text, "\" is already on line ", map.value[key.text].line)};
+                     cat("the key \"", mask_secrets(key.text), "\" is already on line ", map.value[key.text].line)};
     }
     value.key = key.text;
     value.line = key.line;
     map.value.items.push_back(std::move(value));
   }
 
+  Feed* feed_;
+  YamlTally* tally_;
+  bool source_is_utf8_;
   std::vector<Yaml> documents_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Yaml> anchors_;
-  std::size_t bytes_ = 0;
   int last_start_ = -1;
 };
-
-std::string hint_for_line(std::string_view text, int line) {
-  for (; line > 1 && contains(text, "\n"); --line) text.remove_prefix(text.find('\n') + 1);
-  text = text.substr(0, text.find('\n'));
-  if (contains(text.substr(0, text.find_first_not_of(" \t")), "\t")) return "indent with spaces, not tabs";
-  if (contains(text, "\u00A0")) return "the line has a no-break space";
-  if (contains(trim(text), "\r")) return "lines must end in LF or CRLF, not in CR alone";
-  return text.starts_with("```") ? "remove the Markdown fence" : "";
-}
-
-/// JSON writes a character beyond U+FFFF as two escapes, and YAML as one.
-std::string with_whole_characters(std::string text) {
-  constexpr std::size_t escape = 6;
-  const auto half_at = [&](std::size_t at, std::int64_t base) {
-    const bool there = at + escape <= text.size() && text.compare(at, 2, "\\u") == 0;
-    const std::int64_t half = there ? parse_integer(text.substr(at + 2, 4), 16).value_or(0) - base : -1;
-    return half < 0x400 ? half : -1;
-  };
-  for (auto at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 2)) {
-    const std::int64_t high = half_at(at, 0xD800);
-    const std::int64_t low = half_at(at + escape, 0xDC00);
-    if (high < 0 || low < 0) continue;
-    std::ostringstream whole;
-    whole << "\\U" << std::hex << std::setw(8) << std::setfill('0') << 0x10000 + (high * 0x400) + low;
-    text.replace(at, 2 * escape, whole.str());
-  }
-  return text;
-}
 
 }  // namespace
 
@@ -191,18 +219,25 @@ const Yaml& Yaml::operator[](std::string_view name) const {
 }
 
 const Yaml& Yaml::any_case(std::string_view name) const {
-  const auto found = std::ranges::find_if(items, [&](const Yaml& item) { return lower(item.key) == lower(name); });
+  const auto found = std::ranges::find_if(
+      items, [&](const Yaml& item) { return item.key.size() == name.size() && lower(item.key) == lower(name); });
   return found == items.end() ? null_value : *found;
 }
 
 Result<std::vector<Yaml>> parse_yaml(std::string_view text, std::string_view name) {
-  if (text.size() > most_yaml_bytes) return fail(Reason::InvalidSyntax, std::string(name), "it is larger than 16 MiB");
+  YamlTally tally;
+  return parse_yaml(text, name, tally);
+}
+
+Result<std::vector<Yaml>> parse_yaml(std::string_view text, std::string_view name, YamlTally& tally) {
+  if (text.size() > most_yaml_bytes)
+    return fail(Reason::InvalidSyntax, std::string(name), cat("it is larger than ", size_text(most_yaml_bytes)));
+  std::string source = TRY(yaml_source(text, name));
   try {
-    const bool json = trim(text.substr(text.starts_with("\uFEFF") ? 3 : 0)).starts_with('{');
-    std::istringstream stream{json ? with_whole_characters(cat(text)) : cat(text)};
+    Feed feed(source);
+    std::istream stream(&feed);
     YAML::Parser parser(stream);
-    TreeBuilder builder;
-    builder.source_is_utf8 = is_utf8(text);
+    TreeBuilder builder(feed, tally, is_utf8(source));
     while (parser.HandleNextDocument(builder)) {
     }
     return builder.take();
@@ -210,9 +245,16 @@ Result<std::vector<Yaml>> parse_yaml(std::string_view text, std::string_view nam
     return fail(rejected.reason, cat(name, ':', rejected.line), rejected.message);
   } catch (const YAML::Exception& error) {
     const int line = error.mark.line + 1;
-    return fail(Reason::InvalidSyntax, cat(name, ':', line), cat("not valid YAML: ", error.msg),
-                hint_for_line(text, line));
+    // What follows a colon is the file's own text, which may be a password.
+    return fail(Reason::InvalidSyntax, cat(name, ':', line),
+                cat("not valid YAML: ", error.msg.substr(0, error.msg.find(": "))), syntax_hint(source, line));
   }
+}
+
+std::size_t weight_of(const Yaml& value) {
+  std::size_t bytes = sizeof(Yaml) + value.key.size() + value.text.size();
+  for (const auto& item : value.items) bytes += weight_of(item);
+  return bytes;
 }
 
 Result<Yaml> parse_first_yaml(std::string_view text, std::string_view name) {
@@ -226,9 +268,14 @@ std::string json_string(std::string_view text) {
   for (const char c : text) {
     const auto byte = static_cast<unsigned char>(c);
     if (c == '"' || c == '\\') quoted += '\\';
-    quoted += byte < 0x20 || byte == 0x7F ? cat("\\u00", hex[byte >> 4U], hex[byte & 15U]) : cat(c);
+    if (byte < 0x20 || byte == 0x7F) {
+      quoted += {'\\', 'u', '0', '0', hex[byte >> 4U], hex[byte & 15U]};
+    } else {
+      quoted += c;
+    }
   }
-  return quoted + '"';
+  quoted += '"';
+  return quoted;
 }
 
 std::string canonical_json(const Yaml& value) {

@@ -29,11 +29,21 @@ struct Yaml {
   [[nodiscard]] const Yaml& any_case(std::string_view name) const;
 };
 
-constexpr std::size_t most_yaml_bytes = 16U << 20U;
+constexpr std::size_t most_yaml_bytes = 64U << 20U;
+
+/// What has been parsed so far. The limits apply to all files that share one, so that many cannot do what one may not.
+struct YamlTally {
+  std::size_t values = 0;
+  std::size_t copied_bytes = 0;  ///< For anchors and aliases.
+};
 
 /// Parses every document that is not empty, and resolves aliases and merge keys. Duplicate keys are an error, and so
 /// is passing a limit on size, depth or what aliases expand to. A problem's place is "NAME:LINE".
 Result<std::vector<Yaml>> parse_yaml(std::string_view text, std::string_view name);
+Result<std::vector<Yaml>> parse_yaml(std::string_view text, std::string_view name, YamlTally& tally);
+
+/// About how much memory a copy of `value` takes.
+std::size_t weight_of(const Yaml& value);
 
 /// The first document, or a null.
 Result<Yaml> parse_first_yaml(std::string_view text, std::string_view name);

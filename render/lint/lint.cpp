@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <list>
+#include <map>
 
 #include "render/lint/rules.h"
 
@@ -26,9 +27,25 @@ void collect(const Yaml& body, const std::string& implied_kind, const std::strin
   }
 }
 
+/// The rules read a field in any letter case, and would see only the first of two.
+void refuse_twin_fields(const Workload& workload, Remarks& remarks) {
+  auto objects = workload.levels();
+  for (auto& container : workload.all_containers()) objects.push_back(std::move(container));
+  for (const auto& object : objects) {
+    std::map<std::string, const Yaml*> seen;
+    for (const auto& member : object.members()) {
+      const Yaml* first = seen.emplace(lower(member.value->key), member.value).first->second;
+      if (first == member.value) continue;
+      remarks.error(Reason::DuplicateField, member,
+                    cat("this is the same field as \"", first->key, "\" on line ", first->line), "keep one of them");
+    }
+  }
+}
+
 void judge(const Workload& workload, const std::vector<Workload>& all, LintReport& report) {
   const auto earlier = std::ssize(report.findings);
   Remarks remarks(workload, report);
+  refuse_twin_fields(workload, remarks);
   lint_layout(workload, remarks);
   lint_template_reference(workload, all, remarks);
   lint_gpus(workload, remarks);
@@ -65,8 +82,9 @@ LintReport lint_sources(const std::vector<Source>& sources) {
   LintReport report;
   std::list<Yaml> bodies;  // Workloads point into them.
   std::vector<Workload> workloads;
+  YamlTally tally;
   for (const auto& source : sources) {
-    auto parsed = parse_yaml(source.text, source.name);
+    auto parsed = parse_yaml(source.text, source.name, tally);
     if (!parsed) {
       report.errors.push_back(parsed.error());
       continue;

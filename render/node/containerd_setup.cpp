@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "render/node/config_text.h"
+
 namespace nodesmith {
 namespace {
 
@@ -27,7 +29,7 @@ Status load_imports(const NodeFiles& files, ContainerdSetup& setup) {
     for (const auto& pattern : setup.parts[i].file.strings({"imports"})) {
       for (const auto& path : TRY(paths_matching(files, path_under(folder, pattern)))) {
         if (!seen.insert(TRY(files.follow(path))).second) continue;
-        const auto text = TRY(files.read(path));
+        const auto text = TRY(read_config_text(files, path));
         if (!text) {
           setup.missing_imports.push_back(path);
           continue;
@@ -126,7 +128,7 @@ std::string ContainerdSetup::socket() const {
 Result<ContainerdSetup> load_containerd(const Facts& facts, const std::optional<std::string>& main_text) {
   ContainerdSetup setup{TRY(load_containerd_service(facts))};
   setup.path = path_under("/", setup.service.flag({"config", "c"}).value_or("/etc/containerd/config.toml"));
-  const auto text = TRY(facts.files->read(setup.path));
+  const auto text = TRY(read_config_text(*facts.files, setup.path));
   setup.exists = text.has_value();
   auto file = TRY(TomlFile::parse(main_text.value_or(text.value_or("")), setup.path));
   const int version = TRY(declared_version(file)).value_or(1);

@@ -1,5 +1,7 @@
 #include "render/node/kubelet_setup.h"
 
+#include "render/node/config_text.h"
+
 namespace nodesmith {
 
 const Yaml& KubeletSetup::field(std::string_view name) const {
@@ -51,7 +53,7 @@ Result<KubeletSetup> load_kubelet(const Facts& facts) {
     }
   }
   for (const auto& path : paths) {
-    const auto text = TRY(facts.files->read(path));
+    const auto text = TRY(read_bounded(*facts.files, path));
     // A config that does not parse must not stand in the way of the change that replaces it.
     if (auto config = parse_first_yaml(text.value_or(""), path); text && config)
       setup.configs.push_back(*std::move(config));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "render/node/config_text.h"
+
 namespace nodesmith {
 namespace {
 
@@ -25,7 +27,8 @@ Result<Environment> environment_of(const NodeFiles& files, const Unit& unit) {
     }
   }
   for (const auto& path : unit.values("EnvironmentFile")) {
-    read_environment_file(TRY(files.read(path.starts_with('-') ? path.substr(1) : path)).value_or(""), environment);
+    read_environment_file(TRY(read_bounded(files, path.starts_with('-') ? path.substr(1) : path)).value_or(""),
+                          environment);
   }
   return environment;
 }
@@ -69,7 +72,8 @@ Result<Unit> load_unit(const NodeFiles& files, const std::string& name) {
     const std::string path = path_under(folder, name);
     if (!unit.file && !unit.masked) {
       unit.masked = TRY(is_masked(files, path));
-      if (const auto text = unit.masked ? std::nullopt : TRY(files.read(path))) unit.file = {path, parse_unit(*text)};
+      if (const auto text = unit.masked ? std::nullopt : TRY(read_bounded(files, path)))
+        unit.file = {path, parse_unit(*text)};
     }
     for (const auto& parent : {path + ".d", path_under(folder, name.substr(name.rfind('.') + 1) + ".d")}) {
       for (const auto& entry : TRY(files.list(parent))) {
@@ -81,7 +85,8 @@ Result<Unit> load_unit(const NodeFiles& files, const std::string& name) {
   if (const auto at = name.find('@'); !unit.file && !unit.masked && at != std::string::npos && at + 1 < name.rfind('.'))
     unit.file = TRY(load_unit(files, name.substr(0, at + 1) + name.substr(name.rfind('.')))).file;
   for (const auto& [entry, path] : drop_ins) {
-    if (!TRY(is_masked(files, path))) unit.drop_ins.push_back({path, parse_unit(TRY(files.read(path)).value_or(""))});
+    if (!TRY(is_masked(files, path)))
+      unit.drop_ins.push_back({path, parse_unit(TRY(read_bounded(files, path)).value_or(""))});
   }
   return unit;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/secrets.h"
+#include "render/formats/yaml_source.h"
 #include "render/spec/document.h"
 
 namespace nodesmith {
@@ -15,7 +17,9 @@ std::string_view kind_name(Yaml::Kind kind) {
 
 Status expect(const Cursor& cursor, Yaml::Kind kind) {
   if (cursor.value->kind == kind || cursor.value->is_null()) return {};
-  return cursor.invalid(cat("expected ", kind_name(kind), ", found ", kind_name(cursor.value->kind)));
+  const std::string_view lookalike = lookalike_in(cursor.value->text);
+  return cursor.invalid(cat("expected ", kind_name(kind), ", found ", kind_name(cursor.value->kind)),
+                        lookalike.empty() ? "" : cat("it has ", lookalike));
 }
 
 Result<std::string> scalar(const Cursor& cursor) {
@@ -27,6 +31,31 @@ Result<std::string> scalar(const Cursor& cursor) {
 bool is_given(const Yaml& value, const Shape& shape) {
   if (value.is_null()) return shape.reads_null;
   return value.kind != Yaml::Kind::Scalar || !value.text.empty();
+}
+
+/// A slip such as `{password:abc}` or `{TOKEN=abc}` makes the value a part of its key.
+std::string shown_key(const Yaml& member) {
+  const std::string& key = member.key;
+  if (is_word(key, "_-./")) return key;
+  const auto rest = std::ranges::find_if(key, [](char c) { return !is_word({&c, 1}, "_-./"); });
+  if (!member.is_null() || rest == key.end() || parse_integer({rest + 1, key.end()})) return mask_secrets(key);
+  return cat(std::string_view(key.begin(), rest), contains(":= ", {rest, rest + 1}) ? cat(*rest) : "", secret_mask);
+}
+
+Failure unknown_field(const Cursor& object, const Cursor& member, const std::vector<const FieldShape*>& fields) {
+  Strings names;
+  for (const auto* one : fields) names.push_back(one->name);
+  const std::string key = shown_key(*member.value);
+  const std::string_view lookalike = lookalike_in(member.value->key);
+  std::string hint = lookalike.empty() ? did_you_mean(key, names) : cat("it has ", lookalike);
+  // Between braces, a comma cuts a password in two.
+  if (hint.empty() && member.value->is_null() && is_among("password", names)) {
+    return fail(Reason::UnknownField, object.place(),
+                cat("an unknown field on line ", member.value->line, " has no value"),
+                "put a blank after each colon, and a password in quotes");
+  }
+  if (hint.empty()) hint = "the fields here are " + join(names, ", ");
+  return fail(Reason::UnknownField, member.place(), cat("unknown field \"", key, '"'), hint);
 }
 
 }  // namespace
@@ -42,7 +71,7 @@ Cursor Cursor::at(const Yaml& item) const {
   if (value->kind == Yaml::Kind::List) {
     inner.path += cat('[', &item - value->items.data(), ']');
   } else {
-    inner.path += is_word(item.key, "_-") ? cat(path.empty() ? "" : ".", item.key) : cat("[\"", item.key, "\"]");
+    inner.path += is_word(item.key, "_-") ? cat(path.empty() ? "" : ".", item.key) : cat("[\"", shown_key(item), "\"]");
   }
   return inner;
 }
@@ -55,38 +84,45 @@ Result<std::vector<Cursor>> Cursor::items(Yaml::Kind kind) const {
   return all;
 }
 
-Failure Cursor::invalid(std::string message, std::string hint) const {
-  return fail(Reason::InvalidValue, place(), std::move(message), std::move(hint));
+Failure Cursor::invalid(const std::string& message, std::string hint) const {
+  return fail(Reason::InvalidValue, place(), mask_urls(message), std::move(hint));
 }
 
-Status read_fields(const Cursor& object, const std::vector<FieldShape>& fields,
+Failure Cursor::repeats(const Yaml& first) const {
+  return fail(Reason::DuplicateField, place(),
+              cat("this is the same field as \"", first.key, "\" on line ", first.line), "keep one of them");
+}
+
+Status read_fields(const Cursor& object, const std::vector<const FieldShape*>& fields,
                    const std::function<Status(std::size_t, const Cursor&)>& read) {
-  Strings names;
-  for (const auto& one : fields) names.push_back(one.name);
+  TRY(expect(object, Yaml::Kind::Map));
   std::vector<const Yaml*> given(fields.size());
-  for (const auto& member : TRY(object.items(Yaml::Kind::Map))) {
-    const std::string& key = member.value->key;
-    const auto known = std::ranges::find(names, lower(key), [](const std::string& name) { return lower(name); });
-    if (known == names.end()) {
-      const std::string guess = did_you_mean(key, names);
-      return fail(Reason::UnknownField, member.place(), cat("unknown field \"", key, '"'),
-                  guess.empty() ? "the fields here are " + join(names, ", ") : guess);
-    }
-    const Yaml*& slot = given[known - names.begin()];
-    if (slot != nullptr) {
-      return fail(Reason::DuplicateField, member.place(),
-                  cat("this is the same field as \"", slot->key, "\" on line ", slot->line), "keep one of them");
-    }
-    slot = member.value;
+  for (const auto& member : object.value->items) {
+    const auto known = std::ranges::find_if(fields, [&](const FieldShape* one) {
+      return one->name.size() == member.key.size() && lower(one->name) == lower(member.key);
+    });
+    if (known == fields.end()) return unknown_field(object, object.at(member), fields);
+    const Yaml*& slot = given[known - fields.begin()];
+    if (slot != nullptr) return object.at(member).repeats(*slot);
+    slot = &member;
   }
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    if (given[i] != nullptr && is_given(*given[i], fields[i].shape)) {
+    if (given[i] != nullptr && is_given(*given[i], fields[i]->shape)) {
       TRY(read(i, object.at(*given[i])));
-    } else if (fields[i].required) {
-      return fail(Reason::MissingField, object.place(), cat("the field \"", names[i], "\" is required"));
+    } else if (fields[i]->required) {
+      return fail(Reason::MissingField, object.place(), cat("the field \"", fields[i]->name, "\" is required"));
     }
   }
   return {};
+}
+
+Status check_key(const Cursor& member, const Rule& rule) {
+  const std::string& key = member.value->key;
+  const std::string wrong = rule(key);
+  if (wrong.empty()) return {};
+  const std::string_view lookalike = lookalike_in(key);
+  return member.invalid(replace_all(wrong, cat('"', key, '"'), cat('"', shown_key(*member.value), '"')),
+                        lookalike.empty() ? "" : cat("it has ", lookalike));
 }
 
 Status require_one_of(const Cursor& object, const std::vector<std::pair<std::string, bool>>& given) {
@@ -117,7 +153,7 @@ Codec<std::string> text(Destination destination, Rule rule) {
             auto done = TRY(cursor.substitution->apply(written, destination, cursor.place()));
             if (rule && (done.commands.empty() || cursor.substitution->has_outcomes())) {
               if (const auto wrong = rule(done.text); !wrong.empty()) {
-                return cursor.substitution->unusable(done.commands, cursor.place(), wrong);
+                return cursor.substitution->unusable(done.commands, cursor.place(), mask_urls(wrong));
               }
             }
             return std::move(done.text);

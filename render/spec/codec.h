@@ -27,7 +27,9 @@ struct Cursor {
   [[nodiscard]] Cursor at(const Yaml& item) const;
   /// The items of a list or the members of a map, whichever `kind` asks for.
   Result<std::vector<Cursor>> items(Yaml::Kind kind) const;
-  [[nodiscard]] Failure invalid(std::string message, std::string hint = {}) const;
+  [[nodiscard]] Failure invalid(const std::string& message, std::string hint = {}) const;
+  /// For a field that is `first` in another letter case.
+  [[nodiscard]] Failure repeats(const Yaml& first) const;
 };
 
 struct FieldShape;
@@ -79,8 +81,11 @@ std::string node_path(const std::string& path);
 
 /// Calls `read` with the index of each field that the object has, in the order of the table. Names match in any letter
 /// case. An unknown, repeated or missing field is an error.
-Status read_fields(const Cursor& object, const std::vector<FieldShape>& fields,
+Status read_fields(const Cursor& object, const std::vector<const FieldShape*>& fields,
                    const std::function<Status(std::size_t, const Cursor&)>& read);
+
+/// Whether `rule` takes the key of `member`.
+Status check_key(const Cursor& member, const Rule& rule);
 
 /// Exactly one of these fields must have been given.
 Status require_one_of(const Cursor& object, const std::vector<std::pair<std::string, bool>>& given);
@@ -94,7 +99,9 @@ Shape shape_of(const Fields<T>& fields) {
 
 template <class T>
 Status read_into(T& target, const Cursor& object, const Fields<T>& fields) {
-  return read_fields(object, shape_of(fields).fields,
+  std::vector<const FieldShape*> shapes;
+  for (const auto& one : fields) shapes.push_back(&one.shape);
+  return read_fields(object, shapes,
                      [&](std::size_t index, const Cursor& cursor) { return fields[index].read(cursor, target); });
 }
 
@@ -158,7 +165,7 @@ Codec<std::map<std::string, T>> map_of(Codec<T> item, const Rule& key_rule = {})
           [read = std::move(item.read), key_rule](const Cursor& cursor) -> Result<std::map<std::string, T>> {
             std::map<std::string, T> all;
             for (const auto& one : TRY(cursor.items(Yaml::Kind::Map))) {
-              if (auto wrong = key_rule ? key_rule(one.value->key) : ""; !wrong.empty()) return one.invalid(wrong);
+              if (key_rule) TRY(check_key(one, key_rule));
               all.emplace(one.value->key, TRY(read(one)));
             }
             return all;

@@ -18,7 +18,7 @@ Result<std::map<std::string, Key>> keys_of(const Document& config_map) {
   std::map<std::string, Key> keys;
   for (const std::string_view part : {"data", "binaryData"}) {
     for (const auto& key : TRY(top.at(config_map.body.any_case(part)).items(Yaml::Kind::Map))) {
-      if (auto wrong = key_name(key.value->key); !wrong.empty()) return key.invalid(wrong);
+      TRY(check_key(key, key_name));
       const std::string text = TRY(verbatim().read(key));
       const auto bytes = part == "data" ? text : from_base64(text);
       if (!bytes) return key.invalid("expected base64");
@@ -54,6 +54,12 @@ Result<std::vector<ScriptSpec>> scripts_in(const Document& config_map, const Scr
     return fail(Reason::ReferenceNotFound, pattern.config_map ? pattern.config_map->place : config_map.source,
                 cat("the ", config_map.title(), " has no key ", wanted.empty() ? "that ends in .sh" : wanted),
                 names.empty() ? "it is empty" : "it has " + join(names, ", "));
+  }
+  if (common.siblings.size() * weight_of(config_map.body) > most_script_bytes) {
+    return fail(Reason::InvalidValue, Cursor{&config_map.body, &config_map}.place(),
+                cat("its ", common.siblings.size(), " scripts would each get a copy of it, which takes over ",
+                    size_text(most_script_bytes)),
+                "split it");
   }
   std::vector<ScriptSpec> scripts;
   for (const auto& name : common.siblings) {

@@ -13,6 +13,9 @@ namespace nodesmith {
 /// The namespace of the ConfigMap that stands for the scripts in a folder.
 constexpr std::string_view folder_namespace = "local";
 
+/// For all scripts of an owner, each with the files beside it.
+constexpr std::size_t most_script_bytes = 64U << 20U;
+
 bool is_script_name(std::string_view key);
 bool has_scripts(const Document& config_map);
 

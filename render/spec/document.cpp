@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "base/digest.h"
+#include "render/formats/yaml_source.h"
 #include "render/spec/codec.h"
 
 namespace nodesmith {
@@ -23,32 +25,71 @@ Strings content_fields(const std::string& kind) {
 
 /// Catches a slip of indentation, which would otherwise drop part of the spec in silence.
 Status check_top_level(const Document& document) {
-  std::vector<FieldShape> fields;
+  Fields<Document> fields;
   const Strings others = api_versions().at(document.kind) == "v1" ? Strings{"type", "immutable"} : Strings{"status"};
   for (const auto& names : {Strings{"apiVersion", "kind", "metadata"}, content_fields(document.kind), others}) {
-    for (const auto& name : names) fields.push_back({name});
+    for (const auto& name : names) fields.push_back({{name}, [](const Cursor&, Document&) { return Status(); }});
   }
-  const Cursor top{&document.body, &document};
-  TRY(read_fields(top, fields, [](std::size_t, const Cursor&) { return Status(); }));
-  // The API server adds many fields here, so only a near miss of the one that decides the owner's name is refused.
-  for (const auto& member : TRY(top.at(document.body.any_case("metadata")).items(Yaml::Kind::Map))) {
-    const std::string guess =
-        lower(member.value->key) == "namespace" ? "" : did_you_mean(member.value->key, {"namespace"});
-    if (!guess.empty())
-      return fail(Reason::UnknownField, member.place(), cat("unknown field \"", member.value->key, '"'), guess);
+  Document unused;
+  return read_into(unused, {&document.body, &document}, fields);
+}
+
+/// The API server adds many fields here, so only what leaves the owner's name in doubt is refused.
+Status check_metadata(const Document& document) {
+  const Yaml& metadata = document.body.any_case("metadata");
+  for (const auto& member : TRY(Cursor{&document.body, &document}.at(metadata).items(Yaml::Kind::Map))) {
+    const std::string& key = member.value->key;
+    if (is_among(lower(key), {"name", "namespace"})) {
+      if (const Yaml& first = metadata.any_case(key); &first != member.value) return member.repeats(first);
+    } else if (const std::string guess = did_you_mean(key, {"namespace"}); !guess.empty()) {
+      return fail(Reason::UnknownField, member.place(), cat("unknown field \"", key, '"'), guess);
+    }
   }
   return {};
 }
 
-Status add_document(Yaml body, const std::string& source, std::vector<Document>& documents, Problems& warnings) {
+/// Without a blank after its colon, or with a character that only looks right, a line is no key.
+Failure without_field(const Yaml& map, const std::string& place, std::string message) {
+  std::string_view lookalike = lookalike_in(map.text);
+  for (const auto& member : map.items) {
+    if (lookalike.empty()) lookalike = lookalike_in(member.key);
+  }
+  return fail(Reason::MissingField, place, std::move(message), lookalike.empty() ? "" : cat("a key has ", lookalike));
+}
+
+/// As the API server stores it: all under `data`, in base64 on one line.
+Yaml stored_data(const Yaml& secret) {
+  std::map<std::string, std::string> values;
+  for (const auto& key : secret.any_case("data").items) {
+    const auto bytes = from_base64(key.text);
+    values[key.key] = bytes ? base64(*bytes) : key.text;
+  }
+  for (const auto& key : secret.any_case("stringData").items) {
+    if (!key.is_null()) values[key.key] = base64(key.text);
+  }
+  Yaml data{.kind = Yaml::Kind::Map};
+  for (const auto& [key, text] : values) data.items.push_back({.kind = Yaml::Kind::Scalar, .key = key, .text = text});
+  return data;
+}
+
+struct Reading {
+  std::vector<Document> documents;
+  std::map<std::string, std::string> places;  ///< By owner's name.
+  Problems* warnings;
+};
+
+Status add_document(Yaml body, const std::string& source, Reading& reading) {
   const std::string place = cat(source, ':', body.line);
   const std::string kind = body.any_case("kind").text;
   const std::string api_version = body.any_case("apiVersion").text;
-  if (kind.empty()) return fail(Reason::MissingField, place, "this is not a Kubernetes document: it has no \"kind\"");
-  if (kind.ends_with("List")) {
-    for (const auto& item : body.any_case("items").items) TRY(add_document(item, source, documents, warnings));
+  if (body.kind == Yaml::Kind::List || kind.ends_with("List")) {
+    for (auto& member : body.items) {
+      if (kind.empty() || lower(member.key) == "items") TRY(add_document(std::move(member), source, reading));
+    }
     return {};
   }
+  if (body.is_null()) return {};
+  if (kind.empty()) return without_field(body, place, "this is not a Kubernetes document: it has no \"kind\"");
 
   const auto known = api_versions().find(kind);
   if (known == api_versions().end()) {
@@ -56,7 +97,8 @@ Status add_document(Yaml body, const std::string& source, std::vector<Document>&
     if (api_version.starts_with("nodesmith.dev/") || (api_version.starts_with("bke.") && !guess.empty())) {
       return fail(Reason::UnknownKind, place, cat("unknown kind \"", kind, '"'), guess);
     }
-    warnings.push_back({Reason::UnknownKind, place, cat("skipped a ", kind, ", which nodesmith does not read"), guess});
+    reading.warnings->push_back(
+        {Reason::UnknownKind, place, cat("skipped a ", kind, ", which nodesmith does not read"), guess});
     return {};
   }
   if (api_version != known->second) {
@@ -67,21 +109,23 @@ Status add_document(Yaml body, const std::string& source, std::vector<Document>&
   const Yaml& metadata = body.any_case("metadata");
   Document document{source, kind, metadata.any_case("namespace").text, metadata.any_case("name").text};
   if (document.name_space.empty()) document.name_space = default_namespace;
-  if (document.name.empty()) return fail(Reason::MissingField, place, cat("this ", kind, " has no metadata.name"));
-  if (!is_word(document.name, ".-_") || !is_word(document.name_space, "-")) {
-    return fail(Reason::InvalidValue, place,
-                cat('"', document.name_space, '/', document.name, "\" is not a Kubernetes name"));
-  }
   if (kind == "NodeProfile") document.name_space.clear();
+  if (document.name.empty()) return without_field(metadata, place, cat("this ", kind, " has no metadata.name"));
+  for (const auto& [field, name, others] :
+       {std::tuple{"name", document.name, ".-_"}, {"namespace", document.name_space, "-"}}) {
+    if (name.empty() || is_word(name, others)) continue;
+    return fail(Reason::InvalidValue, cat(source, ':', metadata.any_case(field).line, ": ", kind, ": metadata.", field),
+                cat('"', name, "\" is not a Kubernetes name"));
+  }
   document.body = std::move(body);
   TRY(check_top_level(document));
-  for (const auto& other : documents) {
-    if (other.owner_name() == document.owner_name()) {
-      return fail(Reason::DuplicateField, place,
-                  cat(document.title(), " is also at ", other.source, ':', other.body.line));
-    }
-  }
-  documents.push_back(std::move(document));
+  TRY(check_metadata(document));
+  if (const auto [first, is_new] = reading.places.emplace(document.owner_name(), place); !is_new)
+    return fail(Reason::DuplicateField, place, cat(document.title(), " is also at ", first->second));
+  // managedFields can be several times as large as the rest, and each owner gets a copy.
+  std::erase_if(document.body.items,
+                [](const Yaml& part) { return is_among(lower(part.key), {"metadata", "status"}); });
+  reading.documents.push_back(std::move(document));
   return {};
 }
 
@@ -94,8 +138,10 @@ std::string Document::owner_name() const { return lower(replace_all(title(), " "
 std::string Document::essence() const {
   std::string json = cat(R"({"apiVersion": ")", api_versions().at(kind), R"(", "kind": ")", kind,
                          R"(", "metadata": {"namespace": ")", name_space, R"(", "name": ")", name, R"("})");
+  if (kind == "Secret") return cat(json, R"(, "data": )", canonical_json(stored_data(body)), '}');
   for (const auto& part : content_fields(kind)) {
     Yaml content = body.any_case(part);
+    if (kind == "ConfigMap" && content.items.empty()) continue;
     if (kind == "NodeProfile")
       std::erase_if(content.items,
                     [](const Yaml& field) { return is_among(lower(field.key), {"rollout", "deletionpolicy"}); });
@@ -105,13 +151,13 @@ std::string Document::essence() const {
 }
 
 Result<std::vector<Document>> read_documents(const std::vector<Source>& sources, Problems& warnings) {
-  std::vector<Document> documents;
+  Reading reading{.warnings = &warnings};
+  YamlTally tally;
   for (const auto& source : sources) {
-    for (auto& body : TRY(parse_yaml(source.text, source.name))) {
-      TRY(add_document(std::move(body), source.name, documents, warnings));
-    }
+    for (auto& body : TRY(parse_yaml(source.text, source.name, tally)))
+      TRY(add_document(std::move(body), source.name, reading));
   }
-  return documents;
+  return std::move(reading.documents);
 }
 
 }  // namespace nodesmith

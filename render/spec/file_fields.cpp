@@ -33,7 +33,9 @@ Codec<unsigned> file_mode() {
             const auto parsed = parse_integer(written, 8);
             const auto mode = static_cast<unsigned>(parsed.value_or(0));
             // Tools that read YAML 1.1 turn a bare 0644 into 420, which as octal gives the group more than the owner.
-            const bool plausible = written.starts_with('0') || ((mode >> 3U | mode) & 7U & ~(mode >> 6U)) == 0;
+            // What becomes of 0500, 0770, 0777 and 04755 does not.
+            const bool plausible = written.starts_with('0') || (((mode >> 3U | mode) & 7U & ~(mode >> 6U)) == 0 &&
+                                                                !is_among(written, {"320", "504", "511", "2541"}));
             if (parsed && *parsed >= 0 && *parsed <= 07777 && plausible) return mode;
             return cursor.invalid(cat('"', written, "\" is not a file mode"),
                                   "write it in octal and in quotes, as in \"0644\"");

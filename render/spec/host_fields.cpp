@@ -108,6 +108,8 @@ Result<Yaml> substituted_tree(const Cursor& cursor) {
   if (tree.kind == Yaml::Kind::Scalar) tree.text = TRY(text(Destination::File).read(cursor));
   for (std::size_t i = 0; i < tree.items.size(); ++i)
     tree.items[i] = TRY(substituted_tree(cursor.at(cursor.value->items[i])));
+  // The API server sorts keys, and one revision must give one file.
+  if (tree.kind == Yaml::Kind::Map) std::ranges::sort(tree.items, {}, &Yaml::key);
   return tree;
 }
 

@@ -1,6 +1,7 @@
 #include "render/spec/owner.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/digest.h"
 #include "render/spec/config_map.h"
@@ -10,6 +11,20 @@ namespace nodesmith {
 namespace {
 
 constexpr std::size_t revision_digits = 12;
+constexpr std::size_t most_owners = 1000;
+constexpr std::size_t most_owner_bytes = 64U << 20U;
+
+Failure too_large(const Document& head) {
+  return fail(Reason::InvalidSyntax, Cursor{&head.body, &head}.place(),
+              cat("with it, the owners' documents take over ", size_text(most_owner_bytes)),
+              "give large files as artifacts");
+}
+
+std::size_t weight_of(const Owner& owner) {
+  std::size_t bytes = 0;
+  for (const auto& document : owner.documents) bytes += weight_of(document.body);
+  return std::max(bytes, owner.essence.size());
+}
 
 template <class T>
 Result<T> read_spec(const Codec<T>& codec, const Document& document, Substitution& substitution,
@@ -24,14 +39,17 @@ Result<const Document*> find_referenced(const std::vector<Document>& documents, 
                                         const Reference& reference) {
   const std::string name_space = reference.name_space.empty() ? cat(default_namespace) : reference.name_space;
 
+  constexpr std::size_t most_named = 20;
   Strings known;
   for (const auto& document : documents) {
     if (document.kind == kind && document.name_space == name_space && document.name == reference.name) return &document;
-    if (document.kind == kind) known.push_back(cat(document.name_space, '/', document.name));
+    if (document.kind == kind && known.size() < most_named)
+      known.push_back(cat(document.name_space, '/', document.name));
   }
   return fail(Reason::ReferenceNotFound, reference.place,
               cat("the ", kind, ' ', name_space, '/', reference.name, " is not in the input"),
-              known.empty() ? "add it to the documents" : "the input has " + join(known, ", "));
+              known.empty() ? "add it to the documents"
+                            : cat("the input has ", join(known, ", "), known.size() == most_named ? ", ..." : ""));
 }
 
 Lookup lookup_among(const std::vector<Document>& documents) {
@@ -45,6 +63,7 @@ Status add_referenced(Owner& owner, const Lookup& lookup, std::string_view kind,
   if (reference->name_space.empty()) reference->name_space = default_namespace;
   const Document* found = TRY(lookup(kind, *reference));
   if (is_among(found->owner_name(), owner.supersedes)) return {};
+  if (weight_of(owner) + weight_of(found->body) > most_owner_bytes) return too_large(*found);
   owner.documents.push_back(*found);
   owner.supersedes.push_back(found->owner_name());
   return {};
@@ -54,20 +73,29 @@ Status add_referenced(Owner& owner, const Lookup& lookup, std::string_view kind,
 Status gather_scripts(const Owner& owner, Spec& spec) {
   std::vector<ScriptSpec> all;
   if (owner.documents.front().kind == "ConfigMap") all = TRY(scripts_in(owner.documents.front(), {}));
+  std::size_t bytes = 0;
   for (const auto& script : spec.host.scripts) {
-    const auto each =
-        script.config_map
-            ? TRY(scripts_in(*TRY(find_referenced(owner.documents, "ConfigMap", *script.config_map)), script))
-            : std::vector{script};
-    all.insert(all.end(), each.begin(), each.end());
+    if (!script.config_map) {
+      all.push_back(script);
+      continue;
+    }
+    const Document& config_map = *TRY(find_referenced(owner.documents, "ConfigMap", *script.config_map));
+    auto each = TRY(scripts_in(config_map, script));
+    bytes += each.size() * weight_of(config_map.body);
+    if (bytes > most_script_bytes) {
+      return fail(Reason::InvalidValue, script.place,
+                  cat("with it, the scripts and their copies of ConfigMaps take over ", size_text(most_script_bytes)));
+    }
+    std::ranges::move(each, std::back_inserter(all));
   }
   if (const auto script = spec.containerd ? spec.containerd->script : std::nullopt;
       script && !cat(script->content, script->path).empty())
     all.push_back(*script);
   if (spec.kubelet) all.insert(all.end(), spec.kubelet->commands.begin(), spec.kubelet->commands.end());
-  for (auto script = all.begin(); script != all.end(); ++script) {
-    if (std::ranges::find(all.begin(), script, script->name, &ScriptSpec::name) == script) continue;
-    return fail(Reason::DuplicateField, script->place, cat("another script is named ", script->name, " too"));
+  std::set<std::string> names;
+  for (const auto& script : all) {
+    if (!names.insert(script.name).second)
+      return fail(Reason::DuplicateField, script.place, cat("another script is named ", script.name, " too"));
   }
   spec.host.scripts = std::move(all);
   return {};
@@ -100,6 +128,7 @@ Result<ProfileSpec> read_pacing(Document profile) {
 }
 
 Result<Owner> owner_from(const Document& head, const Lookup& lookup) {
+  if (weight_of(head.body) > most_owner_bytes) return too_large(head);
   Owner owner{.name = head.owner_name(), .documents = {head}};
   Substitution substitution;
   if (head.kind == "NodeProfile") {
@@ -117,7 +146,8 @@ Result<Owner> owner_from(const Document& head, const Lookup& lookup) {
                  }));
   for (const auto& [title, secret] : secrets) owner.documents.push_back(*secret);
 
-  for (const auto& document : owner.documents) owner.essence += cat("---\n", document.essence(), '\n');
+  // On the line of its "---", JSON is parsed as it is read.
+  for (const auto& document : owner.documents) owner.essence += cat("--- ", document.essence(), '\n');
   owner.revision = sha256(owner.essence).substr(0, revision_digits);
   owner.commands = substitution.commands();
   return owner;
@@ -127,21 +157,28 @@ Result<Input> read_input(const std::vector<Source>& sources) {
   Input input;
   const auto documents = TRY(read_documents(sources, input.warnings));
   const Lookup lookup = lookup_among(documents);
-  Strings referenced;
+  std::size_t bytes = 0;
+  const auto add_owner = [&](const Document& head) -> Status {
+    if (input.owners.size() == most_owners)
+      return fail(Reason::InvalidSyntax, Cursor{&head.body, &head}.place(), "the input has over 1,000 owners");
+    bytes += weight_of(input.owners.emplace_back(TRY(owner_from(head, lookup))));
+    return bytes > most_owner_bytes ? too_large(head) : Status();
+  };
+  std::set<std::string> referenced;
   for (const auto& document : documents) {
     if (document.kind != "NodeProfile") continue;
-    input.owners.push_back(TRY(owner_from(document, lookup)));
-    referenced.insert(referenced.end(), input.owners.back().supersedes.begin(), input.owners.back().supersedes.end());
+    TRY(add_owner(document));
+    referenced.insert(input.owners.back().supersedes.begin(), input.owners.back().supersedes.end());
   }
   for (const auto& document : documents) {
-    if (document.kind == "NodeProfile" || document.kind == "Secret" || is_among(document.owner_name(), referenced))
+    if (document.kind == "NodeProfile" || document.kind == "Secret" || referenced.contains(document.owner_name()))
       continue;
     if (document.kind == "ConfigMap" && !has_scripts(document)) {
       input.warnings.push_back({Reason::UnknownKind, cat(document.source, ':', document.body.line),
                                 cat("skipped the ", document.title(), ", which has no key that ends in .sh")});
       continue;
     }
-    input.owners.push_back(TRY(owner_from(document, lookup)));
+    TRY(add_owner(document));
   }
   if (input.owners.empty()) {
     return fail(Reason::NoDocuments, "", "the input has no NodeProfile, KubeletConfig, ContainerdConfig or script",

@@ -26,13 +26,15 @@ struct HostFields {
 };
 
 std::string url(const std::string& host) {
-  if (contains(authority_of(host), "@")) return "credentials belong in \"auth\", not in the URL";
+  if (contains(host, "@")) return "credentials belong in \"auth\", not in the URL";
   const bool web = !contains(host, "://") || host.starts_with("https://") || host.starts_with("http://");
   const std::string authority = authority_of(host);
   const auto port = contains(authority, ":") ? parse_integer(authority.substr(authority.rfind(':') + 1)) : std::nullopt;
   const bool valid =
       web && port.value_or(0) <= 65535 && is_word(authority_of(host), ".-_:[]") && is_word(host, ".-_:[]/~%+");
-  return valid ? "" : cat('"', host, "\" is not a host or an http(s) URL");
+  return valid ? ""
+               : cat('"', host.substr(0, host.find('?')), contains(host, "?") ? "?..." : "",
+                     "\" is not a host or an http(s) URL");
 }
 
 std::string header_name(const std::string& name) {

@@ -36,11 +36,16 @@ std::string object_name(const std::string& name) {
 Result<std::string> toml_value(const Cursor& cursor) {
   const Yaml& value = *cursor.value;
   if (value.kind == Yaml::Kind::List) return toml_strings(TRY(list_of(verbatim()).read(cursor)));
-  if (!is_utf8(value.text)) return cursor.invalid("it is not UTF-8");
   // A revision does not keep quotes, so they must not decide the type.
   if (is_among(lower(value.text), {"true", "false"})) return lower(value.text);
   const auto number = parse_integer(value.text);
-  return number && cat(*number) == value.text ? value.text : toml_string(value.text);
+  if (number && cat(*number) == value.text) return value.text;
+  // A last zero, as in the version 1.10, would be lost in a number.
+  const bool fraction = contains(value.text, ".") &&
+                        value.text.find_first_not_of("-.0123456789") == std::string::npos &&
+                        (!value.text.ends_with('0') || value.text.ends_with(".0"));
+  const auto parsed = TomlFile::parse(fraction ? "value = " + value.text : "", "");
+  return (parsed ? parsed->canonical({"value"}) : std::nullopt).value_or(toml_string(value.text));
 }
 
 Status read_handler_keys(const Cursor& table, const TomlKey& above, HandlerKeys& keys) {

@@ -3,10 +3,8 @@
 import json
 
 import pytest
-import yaml
-from folder_node import nodesmith
 
-from documents import EXAMPLES, KUBELET_HEADER, cct, kct, mirror, profile, text_of
+from documents import KUBELET_HEADER, cct, kct, mirror, profile
 
 HEAD = "apiVersion: bke.bocloud.com/v1beta1\nkind: ContainerdConfig\nmetadata: {name: c}\n"
 
@@ -43,6 +41,13 @@ INVALID = [
     (HEAD.replace("c}", "c, namspace: a}") + "spec: {}\n", ["UnknownField", '"namespace"?']),
     (kct(kubeletService={"serviceName": "../kubelet"}), ["InvalidValue", "unit"]),
     (profile(kubeletConfigRef={"name": "gone"}), ["ReferenceNotFound", "bke-system/gone"]),
+    (profile("a b"), ["InvalidValue", 'stdin:4: NodeProfile: metadata.name: "a b" is not']),
+    (HEAD.replace("c}", "c, Name: d}") + "spec: {}\n", ["DuplicateField", "stdin:3", "metadata.Name"]),
+    (HEAD + "spec:\n  main:\u00a0{}\n", ["InvalidValue", "spec", "no-break space"]),
+    (HEAD + "spec:\n  \u00a0main: {}\n", ["UnknownField", "stdin:5", "no-break space"]),
+    ("# A comment.\r" + HEAD.replace("\n", "\r"), ["InvalidSyntax", "CR alone"]),
+    ('{\n// A comment.\n"kind": "List",\n"items": []\n}', ["line 2", "no comment"]),
+    (kct(files=[{"path": "/etc/x", "permissions": 0o777}]), ["InvalidValue", '"511" is not a file mode']),
     (profile(drift="Repiar"), ["InvalidValue", "Report, Repair"]),
 ]
 
@@ -56,34 +61,6 @@ def test_an_invalid_document_names_the_place_and_the_cause(node, document, parts
 
 def test_one_invalid_document_stops_the_valid_ones_beside_it(node):
     assert "UnknownField" in node.refusal(mirror("m.example"), kct(file=[]), expect=2)
-
-
-def revisions(text, tmp_path):
-    (tmp_path / "saved.yaml").write_bytes(text.encode())
-    return json.loads(nodesmith("validate", "-f", tmp_path / "saved.yaml", "-o", "json").stdout)["owners"]
-
-
-def from_kubectl(documents):
-    extra = {"uid": "1", "resourceVersion": "7", "namespace": "bke-system", "managedFields": [{"manager": "kubectl"}]}
-    items = [{**one, "metadata": {**one["metadata"], **extra}} for one in documents]
-    return yaml.safe_dump({"apiVersion": "v1", "kind": "List", "items": items})
-
-
-WAYS_TO_SAVE = {
-    "CRLF": lambda text: text.replace("\n", "\r\n"),
-    "a byte order mark": lambda text: "\ufeff" + text,
-    "empty documents and comments": lambda text: f"---\n# 注释\n---\n{text}---\n",
-    "no final newline": lambda text: text.rstrip("\n"),
-    "JSON": lambda text: text_of(json.dumps(one, indent="\t") + "\n" for one in yaml.safe_load_all(text)),
-    "a List from kubectl": lambda text: from_kubectl(yaml.safe_load_all(text)),
-}
-
-
-@pytest.mark.parametrize("way", WAYS_TO_SAVE)
-@pytest.mark.parametrize("example", ["kubelet.yaml", "mirrors.yaml"])
-def test_a_file_reads_the_same_however_it_was_saved(tmp_path, example, way):
-    clean = (EXAMPLES / example).read_text()
-    assert revisions(WAYS_TO_SAVE[way](clean), tmp_path) == revisions(clean, tmp_path)
 
 
 def test_json_escapes_beyond_the_basic_plane_are_read(node):

@@ -335,8 +335,9 @@ def test_a_containerd_without_runtime_path_is_refused(node, machine):
 
 def test_handler_adds_replaces_and_drops_keys(node, machine):
     changes = {"snapshotter": "devmapper", "pod_annotations": ["a.*"], "privileged_without_host_devices": False}
-    node.apply(kata(machine, handler={**changes, "options": {"Retries": 3}}), flags=AMD)
-    options = {"ConfigPath": QEMU_COPY, "Retries": 3}
+    typed = {"Retries": 3, "Share": 0.1, "Version": "1.10", "Address": "10.0.0.1"}
+    node.apply(kata(machine, handler={**changes, "options": typed}), flags=AMD)
+    options = {"ConfigPath": QEMU_COPY, **typed}
     assert handlers(node.toml())["kata-qemu"] == {**HANDLER, **changes, "options": options}
     node.apply(kata(machine, handler={"options": None, "pod_annotations": None}), flags=AMD)
     kept = {key: value for key, value in HANDLER.items() if key not in ("options", "pod_annotations")}
