@@ -95,7 +95,8 @@ Status check_eviction(const KubeletSetup& kubelet, const Facts& facts, Problems&
   const Yaml& hard = kubelet.field("evictionHard");
   Strings dropped = {"memory.available", "nodefs.available", "nodefs.inodesFree", "imagefs.available"};
   std::erase_if(dropped, [&](const std::string& signal) { return !hard[signal].is_null(); });
-  if (!hard.items.empty() && !dropped.empty() && kubelet.field("mergeDefaultEvictionSettings").text != "true") {
+  const bool merged = parse_yaml_boolean(kubelet.field("mergeDefaultEvictionSettings").text).value_or(false);
+  if (!hard.items.empty() && !dropped.empty() && !merged) {
     problems.push_back({Reason::Risky, kubelet.config_path,
                         cat("evictionHard leaves out ", join(dropped, ", "), ", which turns their defaults off")});
   }

@@ -1,15 +1,9 @@
 // ContainerdConfig (cct), apart from its registries.
-#include "render/formats/toml_file.h"
 #include "render/spec/kinds.h"
 #include "render/spec/unit_fields.h"
 
 namespace nodesmith {
 namespace {
-
-std::string toml(const std::string& raw) {
-  const auto parsed = TomlFile::parse(raw, "line");
-  return parsed ? "" : cat("its ", replace_all(parsed.error().text(), "line:", "line "));
-}
 
 std::string address(const std::string& value) {
   const auto port = parse_integer(value.substr(value.rfind(':') + 1)).value_or(-1);
@@ -38,7 +32,7 @@ Codec<MainSpec> main_codec() {
       field("state", &MainSpec::state, line(node_path), "containerd's state folder. Moving it needs a drained node."),
       field("configPath", &MainSpec::config_path, line(node_path), "The folder of hosts.toml files."),
       field("metricsAddress", &MainSpec::metrics_address, line(address), "Where containerd serves metrics."),
-      field("rawTOML", &MainSpec::raw_toml, text(Destination::File, toml),
+      field("rawTOML", &MainSpec::raw_toml, text(Destination::File, toml_text),
             "Further keys, spelt for the file's config version; the fields above win. Under `Replace`, if it has a "
             "`version`, it stands in for the template."),
   });

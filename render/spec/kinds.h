@@ -32,6 +32,7 @@ Codec<std::vector<ScriptSpec>> kubelet_commands_codec();
 std::string image_reference(const std::string& reference);
 std::string package_name(const std::string& name);
 std::string module_name(const std::string& name);
+std::string toml_text(const std::string& text);
 /// As for the key of a ConfigMap.
 std::string key_name(const std::string& name);
 

@@ -69,16 +69,6 @@ Codec<HandlerKeys> handler_codec() {
           }};
 }
 
-Codec<std::string> toml_text() {
-  return {{"string"}, [](const Cursor& cursor) -> Result<std::string> {
-            std::string text = TRY(verbatim().read(cursor));
-            const auto parsed = TomlFile::parse(text, "line");
-            if (parsed) return text;
-            return cursor.invalid(cat("it is not TOML, at its ", replace_all(parsed.error().place, ":", " "), ": ",
-                                      parsed.error().message));
-          }};
-}
-
 Codec<SmokeSpec> smoke_codec() {
   return object<SmokeSpec>({
       required(field("image", &SmokeSpec::image, verbatim(image_reference), "It must run, and exit with 0.")),
@@ -126,7 +116,7 @@ Codec<KataSpec> kata_codec() {
                 "Each gets the handler `kata-SHIM`. Default `[qemu]`."),
           field("artifacts", &KataSpec::artifacts, artifacts_codec(),
                 "The release archives. Without any, the /opt/kata that is there is adopted."),
-          field("config", &KataSpec::config, map_of(toml_text()), "By shim: TOML for its `config.d`."),
+          field("config", &KataSpec::config, map_of(verbatim(toml_text)), "By shim: TOML for its `config.d`."),
           field("hotplug", &KataSpec::hotplug, choice<KataSpec::Hotplug>({"StaticSizing", "CapVcpus", "Allow"}),
                 "How QEMU on arm64 is kept from adding CPUs to a running VM. Default `StaticSizing`."),
       },
@@ -205,6 +195,11 @@ Codec<T> never_null(Codec<T> codec) {
 }
 
 }  // namespace
+
+std::string toml_text(const std::string& text) {
+  const auto parsed = TomlFile::parse(text, "line");
+  return parsed ? "" : cat("its ", replace_all(parsed.error().text(), "line:", "line "));
+}
 
 Fields<RuntimesSpec> runtime_fields() {
   return {
