@@ -36,11 +36,16 @@ std::string object_name(const std::string& name) {
 Result<std::string> toml_value(const Cursor& cursor) {
   const Yaml& value = *cursor.value;
   if (value.kind == Yaml::Kind::List) return toml_strings(TRY(list_of(verbatim()).read(cursor)));
-  if (!is_utf8(value.text)) return cursor.invalid("it is not UTF-8");
   // A revision does not keep quotes, so they must not decide the type.
   if (is_among(lower(value.text), {"true", "false"})) return lower(value.text);
   const auto number = parse_integer(value.text);
-  return number && cat(*number) == value.text ? value.text : toml_string(value.text);
+  if (number && cat(*number) == value.text) return value.text;
+  // A last zero, as in the version 1.10, would be lost in a number.
+  const bool fraction = contains(value.text, ".") &&
+                        value.text.find_first_not_of("-.0123456789") == std::string::npos &&
+                        (!value.text.ends_with('0') || value.text.ends_with(".0"));
+  const auto parsed = TomlFile::parse(fraction ? "value = " + value.text : "", "");
+  return (parsed ? parsed->canonical({"value"}) : std::nullopt).value_or(toml_string(value.text));
 }
 
 Status read_handler_keys(const Cursor& table, const TomlKey& above, HandlerKeys& keys) {
@@ -61,16 +66,6 @@ Codec<HandlerKeys> handler_codec() {
             HandlerKeys keys;
             TRY(read_handler_keys(cursor, {}, keys));
             return keys;
-          }};
-}
-
-Codec<std::string> toml_text() {
-  return {{"string"}, [](const Cursor& cursor) -> Result<std::string> {
-            std::string text = TRY(verbatim().read(cursor));
-            const auto parsed = TomlFile::parse(text, "line");
-            if (parsed) return text;
-            return cursor.invalid(cat("it is not TOML, at its ", replace_all(parsed.error().place, ":", " "), ": ",
-                                      parsed.error().message));
           }};
 }
 
@@ -121,7 +116,7 @@ Codec<KataSpec> kata_codec() {
                 "Each gets the handler `kata-SHIM`. Default `[qemu]`."),
           field("artifacts", &KataSpec::artifacts, artifacts_codec(),
                 "The release archives. Without any, the /opt/kata that is there is adopted."),
-          field("config", &KataSpec::config, map_of(toml_text()), "By shim: TOML for its `config.d`."),
+          field("config", &KataSpec::config, map_of(verbatim(toml_text)), "By shim: TOML for its `config.d`."),
           field("hotplug", &KataSpec::hotplug, choice<KataSpec::Hotplug>({"StaticSizing", "CapVcpus", "Allow"}),
                 "How QEMU on arm64 is kept from adding CPUs to a running VM. Default `StaticSizing`."),
       },
@@ -200,6 +195,11 @@ Codec<T> never_null(Codec<T> codec) {
 }
 
 }  // namespace
+
+std::string toml_text(const std::string& text) {
+  const auto parsed = TomlFile::parse(text, "line");
+  return parsed ? "" : cat("its ", replace_all(parsed.error().text(), "line:", "line "));
+}
 
 Fields<RuntimesSpec> runtime_fields() {
   return {
