@@ -35,10 +35,11 @@ find_package(CLI11 REQUIRED)
 find_library(LIBARCHIVE libarchive.a REQUIRED)
 # Only SHA-256 and base64 come from it. TLS is the shared one's, through libcurl.
 find_library(LIBCRYPTO libcrypto.a REQUIRED)
+# Each shared library adds to the start of every run, and all of it to the agent's memory.
+find_library(LIBYAML libyaml-cpp.a REQUIRED)
 pkg_check_modules(compression REQUIRED IMPORTED_TARGET zlib liblzma libzstd)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
-pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 # These are not linked: see hostexec/shared_library.h.
 pkg_check_modules(loaded_later REQUIRED libcurl libsystemd)
 

@@ -5,4 +5,6 @@ target_link_libraries(hostexec_core PUBLIC base)
 
 add_library(hostexec STATIC archive.cpp curl_request.cpp decompressor.cpp download.cpp http.cpp log.cpp shared_library.cpp
                             systemd_bus.cpp tar_reader.cpp tree_outline.cpp tree_writer.cpp watcher.cpp)
-target_link_libraries(hostexec PUBLIC hostexec_core PRIVATE ${LIBARCHIVE} PkgConfig::compression spdlog::spdlog)
+target_link_libraries(hostexec PUBLIC hostexec_core PRIVATE ${LIBARCHIVE} PkgConfig::compression
+                                                            spdlog::spdlog_header_only)
+set_property(SOURCE log.cpp PROPERTY COMPILE_DEFINITIONS FMT_HEADER_ONLY)

@@ -36,8 +36,7 @@ std::string diagnosis_text(const Diagnosis& diagnosis, bool colour) {
     const Look look = look_of(check.verdict);
     std::string title = cat(check.runtime, ' ', check.name);
     title.resize(width, ' ');
-    text += cat(colour ? cat("\033[", look.colour, 'm', look.word, "\033[0m") : look.word, "  ", title, "  ",
-                check.seen, '\n');
+    text += cat(painted(look.word, look.colour, colour), "  ", title, "  ", check.seen, '\n');
     if (!check.remedy.empty()) text += cat("      ", std::string(width, ' '), "  remedy: ", check.remedy, '\n');
   }
   using enum Check::Verdict;

@@ -33,11 +33,18 @@ std::string reason_table() {
 
 }  // namespace
 
+std::optional<DocumentKind> document_kind(const std::string& name) {
+  constexpr const char* bke = "bke.bocloud.com/v1beta1";
+  if (lower(name) == "nodeprofile") return {{"nodesmith.dev/v1alpha1", "NodeProfile", node_profile_codec().shape}};
+  if (is_among(lower(name), {"kubeletconfig", "kct"})) return {{bke, "KubeletConfig", kubelet_config_codec().shape}};
+  if (is_among(lower(name), {"containerdconfig", "cct"}))
+    return {{bke, "ContainerdConfig", containerd_config_codec().shape}};
+  return std::nullopt;
+}
+
 Result<std::string> explain(const std::string& topic) {
+  if (const auto kind = document_kind(topic)) return field_table(kind->spec);
   const std::string name = lower(topic);
-  if (name == "nodeprofile") return field_table(node_profile_codec().shape);
-  if (name == "kubeletconfig" || name == "kct") return field_table(kubelet_config_codec().shape);
-  if (name == "containerdconfig" || name == "cct") return field_table(containerd_config_codec().shape);
   if (name == "reasons") return reason_table();
   for (const auto& info : all_reasons()) {
     if (lower(info.name) == name) return cat(info.meaning, '\n');

@@ -2,9 +2,9 @@
 
 #include <cctype>
 
+#include "agent/cli/explain.h"
 #include "agent/guard/records_json.h"
 #include "agent/kube/json.h"
-#include "render/spec/kinds.h"
 
 namespace nodesmith {
 namespace {
@@ -26,7 +26,7 @@ Json word_schema(Json offered, Strings words) {
            {{{"enum", std::move(offered)}}, {{"type", Strings{"string", "null"}}, {"pattern", in_any_case(words)}}}}};
 }
 
-Json value_schema(std::string_view type, const std::vector<FieldShape>& fields, const std::string& pointer);
+Json value_schema(std::string_view type, const FieldShapes& fields, const std::string& pointer);
 
 /// A name in another letter case leads to the same schema, by its place in the whole: `pointer` is the object's.
 void add_field(Json& object, const FieldShape& field, Json schema, const std::string& pointer) {
@@ -41,7 +41,7 @@ void add_field(Json& object, const FieldShape& field, Json schema, const std::st
   object["allOf"].push_back({{"anyOf", {{{"required", Strings{field.name}}}, {{"not", none_matches}}}}});
 }
 
-Json object_schema(const Strings& types, const std::vector<FieldShape>& fields, const std::string& pointer) {
+Json object_schema(const Strings& types, const FieldShapes& fields, const std::string& pointer) {
   Json schema = of_types(types);
   for (const auto& field : fields) {
     const std::string inner = cat(pointer, "/properties/", field.name);
@@ -50,7 +50,7 @@ Json object_schema(const Strings& types, const std::vector<FieldShape>& fields, 
   return schema;
 }
 
-Json value_schema(std::string_view type, const std::vector<FieldShape>& fields, const std::string& pointer) {
+Json value_schema(std::string_view type, const FieldShapes& fields, const std::string& pointer) {
   for (const auto& [prefix, whole, keyword] :
        {std::tuple<std::string_view, const char*, const char*>{"list of ", "array", "items"},
         {"map of ", "object", "additionalProperties"}}) {
@@ -87,13 +87,7 @@ std::string document_schema(const std::string& api_version, const std::string& k
 }  // namespace
 
 Result<std::string> json_schema(const std::string& kind) {
-  const std::string name = lower(kind);
-  if (name == "nodeprofile")
-    return document_schema("nodesmith.dev/v1alpha1", "NodeProfile", node_profile_codec().shape);
-  if (name == "kubeletconfig" || name == "kct")
-    return document_schema("bke.bocloud.com/v1beta1", "KubeletConfig", kubelet_config_codec().shape);
-  if (name == "containerdconfig" || name == "cct")
-    return document_schema("bke.bocloud.com/v1beta1", "ContainerdConfig", containerd_config_codec().shape);
+  if (const auto known = document_kind(kind)) return document_schema(known->api_version, known->name, known->spec);
   return fail(Reason::Usage, kind, "there is no such kind", "give NodeProfile, KubeletConfig or ContainerdConfig");
 }
 

@@ -40,6 +40,10 @@ std::string attempt_text(const Attempt& attempt, std::string_view ending) {
 
 void print(std::string_view text) { std::cout << text << std::flush; }
 
+std::string painted(std::string_view text, std::string_view code, bool colour) {
+  return colour && !code.empty() ? cat("\033[", code, 'm', text, "\033[0m") : cat(text);
+}
+
 std::string diffs_text(const Plan& plan, bool colour) {
   std::string text;
   for (const auto& change : plan.files) text += unified_diff(change, colour) + '\n';

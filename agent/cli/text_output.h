@@ -11,6 +11,9 @@ namespace nodesmith {
 /// On standard output, at once.
 void print(std::string_view text);
 
+/// `code` is an ANSI one, such as "31" for red. Without one, or without `colour`, the text stays plain.
+std::string painted(std::string_view text, std::string_view code, bool colour);
+
 std::string diffs_text(const Plan& plan, bool colour);
 /// What will happen besides the files, a line each.
 std::string steps_text(const Plan& plan);

@@ -8,7 +8,7 @@ namespace {
 constexpr const char* keeps_anything = "x-kubernetes-preserve-unknown-fields";
 
 /// A schema has no way to say "in any letter case" or "text, a number or a boolean", so none of these has a type.
-Json lenient_schema(std::string_view type, const std::vector<FieldShape>& fields) {
+Json lenient_schema(std::string_view type, const FieldShapes& fields) {
   Json schema = {{keeps_anything, true}};
   for (const auto& [prefix, keyword] :
        {std::pair<std::string_view, const char*>{"list of ", "items"}, {"map of ", "additionalProperties"}}) {

@@ -60,6 +60,12 @@ Failure unknown_field(const Cursor& object, const Cursor& member, const std::vec
 
 }  // namespace
 
+FieldShapes::FieldShapes(std::vector<FieldShape> all)
+    : all_(std::make_shared<const std::vector<FieldShape>>(std::move(all))) {}
+
+const FieldShape* FieldShapes::begin() const { return all_ ? all_->data() : nullptr; }
+const FieldShape* FieldShapes::end() const { return all_ ? all_->data() + all_->size() : nullptr; }
+
 std::string Cursor::place() const {
   const std::string file = document->source.empty() ? "" : cat(document->source, ':', value->line, ": ");
   return cat(file, document->title(), path.empty() ? "" : ": ", path);

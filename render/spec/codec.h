@@ -4,6 +4,7 @@
 #include <chrono>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -33,11 +34,24 @@ struct Cursor {
 };
 
 struct FieldShape;
+/// Copies share them, since each table is copied into all those above it.
+class FieldShapes {
+ public:
+  FieldShapes() = default;
+  explicit FieldShapes(std::vector<FieldShape> all);
+
+  [[nodiscard]] const FieldShape* begin() const;
+  [[nodiscard]] const FieldShape* end() const;
+
+ private:
+  std::shared_ptr<const std::vector<FieldShape>> all_;
+};
+
 /// What the reference page says of a value.
 struct Shape {
   std::string type;
-  std::vector<FieldShape> fields;  ///< Of an object, or of each object in a list or map.
-  bool reads_null = false;         ///< Otherwise a null counts as absent.
+  FieldShapes fields;       ///< Of an object, or of each object in a list or map.
+  bool reads_null = false;  ///< Otherwise a null counts as absent.
 };
 struct FieldShape {
   std::string name;
@@ -92,9 +106,9 @@ Status require_one_of(const Cursor& object, const std::vector<std::pair<std::str
 
 template <class T>
 Shape shape_of(const Fields<T>& fields) {
-  Shape shape{"object"};
-  for (const auto& one : fields) shape.fields.push_back(one.shape);
-  return shape;
+  std::vector<FieldShape> shapes;
+  for (const auto& one : fields) shapes.push_back(one.shape);
+  return {"object", FieldShapes(std::move(shapes))};
 }
 
 template <class T>
@@ -131,18 +145,20 @@ Field<T> within(Member T::* member, Field<Member> inner) {
 
 /// A field whose own fields are stored beside its siblings'.
 template <class T>
-Field<T> group(std::string name, std::string about, const Fields<T>& fields) {
-  return {{std::move(name), std::move(about), shape_of(fields)},
-          [fields](const Cursor& cursor, T& target) { return read_into(target, cursor, fields); }};
+Field<T> group(std::string name, std::string about, Fields<T> fields) {
+  const auto shared = std::make_shared<const Fields<T>>(std::move(fields));
+  return {{std::move(name), std::move(about), shape_of(*shared)},
+          [shared](const Cursor& cursor, T& target) { return read_into(target, cursor, *shared); }};
 }
 
 /// `finish` sees the whole object, for what involves several fields. A member named `place` is filled in.
 template <class T>
-Codec<T> object(const Fields<T>& fields, const std::function<Status(const Cursor&, T&)>& finish = {}) {
-  return {shape_of(fields), [fields, finish](const Cursor& cursor) -> Result<T> {
+Codec<T> object(Fields<T> fields, const std::function<Status(const Cursor&, T&)>& finish = {}) {
+  const auto shared = std::make_shared<const Fields<T>>(std::move(fields));
+  return {shape_of(*shared), [shared, finish](const Cursor& cursor) -> Result<T> {
             T target{};
             if constexpr (requires { target.place; }) target.place = cursor.place();
-            TRY(read_into(target, cursor, fields));
+            TRY(read_into(target, cursor, *shared));
             if (finish) TRY(finish(cursor, target));
             return target;
           }};

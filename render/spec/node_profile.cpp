@@ -68,7 +68,7 @@ Codec<ProfileSpec> node_profile_codec() {
   };
   for (auto& one : host_fields()) fields.push_back(within(&ProfileSpec::host, std::move(one)));
   for (auto& one : runtime_fields()) fields.push_back(within(&ProfileSpec::runtimes, std::move(one)));
-  return object<ProfileSpec>(fields, [](const Cursor& cursor, ProfileSpec& profile) {
+  return object<ProfileSpec>(std::move(fields), [](const Cursor& cursor, ProfileSpec& profile) {
     return refuse_rival_runtimes(cursor, profile.runtimes);
   });
 }

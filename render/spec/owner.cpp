@@ -26,9 +26,10 @@ std::size_t weight_of(const Owner& owner) {
   return std::max(bytes, owner.essence.size());
 }
 
-template <class T>
-Result<T> read_spec(const Codec<T>& codec, const Document& document, Substitution& substitution,
-                    const Lookup& lookup = {}) {
+template <auto make_codec>
+auto read_spec(const Document& document, Substitution& substitution, const Lookup& lookup = {})
+    -> decltype(make_codec().read({})) {
+  static const auto codec = make_codec();
   const Cursor top{&document.body, &document, "", &substitution, &lookup};
   const Yaml& spec = document.body.any_case("spec");
   if (spec.line == 0) return fail(Reason::MissingField, top.place(), "the field \"spec\" is required");
@@ -104,10 +105,10 @@ Status gather_scripts(const Owner& owner, Spec& spec) {
 Result<Spec> read_specs(const Owner& owner, Substitution& substitution, const Lookup& lookup) {
   Spec spec{.owner = owner.name, .runtimes = owner.profile.runtimes};
   for (const auto& document : owner.documents) {
-    if (document.kind == "NodeProfile") spec.host = TRY(read_spec(node_profile_codec(), document, substitution)).host;
-    if (document.kind == "KubeletConfig") spec.kubelet = TRY(read_spec(kubelet_config_codec(), document, substitution));
+    if (document.kind == "NodeProfile") spec.host = TRY(read_spec<node_profile_codec>(document, substitution)).host;
+    if (document.kind == "KubeletConfig") spec.kubelet = TRY(read_spec<kubelet_config_codec>(document, substitution));
     if (document.kind == "ContainerdConfig") {
-      spec.containerd = TRY(read_spec(containerd_config_codec(), document, substitution, lookup));
+      spec.containerd = TRY(read_spec<containerd_config_codec>(document, substitution, lookup));
     }
   }
   TRY(gather_scripts(owner, spec));
@@ -124,7 +125,7 @@ Result<ProfileSpec> read_pacing(Document profile) {
     });
   }
   Substitution substitution;
-  return read_spec(node_profile_codec(), profile, substitution);
+  return read_spec<node_profile_codec>(profile, substitution);
 }
 
 Result<Owner> owner_from(const Document& head, const Lookup& lookup) {
@@ -132,7 +133,7 @@ Result<Owner> owner_from(const Document& head, const Lookup& lookup) {
   Owner owner{.name = head.owner_name(), .documents = {head}};
   Substitution substitution;
   if (head.kind == "NodeProfile") {
-    owner.profile = TRY(read_spec(node_profile_codec(), head, substitution));
+    owner.profile = TRY(read_spec<node_profile_codec>(head, substitution));
     TRY(add_referenced(owner, lookup, "KubeletConfig", owner.profile.kubelet_config));
     TRY(add_referenced(owner, lookup, "ContainerdConfig", owner.profile.containerd_config));
     for (const auto& script : owner.profile.host.scripts)
