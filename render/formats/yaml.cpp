@@ -29,6 +29,7 @@ struct Rejected {
   Reason reason;
   int line;
   std::string message;
+  bool mistyped = false;  ///< The line itself may show why.
 };
 
 /// yaml-cpp gives the escapes "\N" and "\_" as one byte each, as in Latin-1.
@@ -182,7 +183,8 @@ class TreeBuilder final : public YAML::EventHandler {
 
   static void add_to_map(Open& map, Yaml value) {
     if (!map.key) {
-      if (value.kind != Yaml::Kind::Scalar) throw Rejected{Reason::InvalidSyntax, value.line, "a key must be text"};
+      if (value.kind != Yaml::Kind::Scalar)
+        throw Rejected{Reason::InvalidSyntax, value.line, "a key must be text", true};
       map.key = std::move(value);
       return;
     }
@@ -242,7 +244,8 @@ Result<std::vector<Yaml>> parse_yaml(std::string_view text, std::string_view nam
     }
     return builder.take();
   } catch (const Rejected& rejected) {
-    return fail(rejected.reason, cat(name, ':', rejected.line), rejected.message);
+    return fail(rejected.reason, cat(name, ':', rejected.line), rejected.message,
+                rejected.mistyped ? syntax_hint(source, rejected.line) : "");
   } catch (const YAML::Exception& error) {
     const int line = error.mark.line + 1;
     // What follows a colon is the file's own text, which may be a password.

@@ -72,7 +72,7 @@ std::string syntax_hint(std::string_view text, int line) {
   for (int number = 1; number <= line && !text.empty(); ++number) {
     const std::string_view one = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(one.size() + 1, text.size()));
-    if (trim(one).empty() || trim(one).starts_with('#')) continue;
+    if (trim(one).empty() || trim(one) == "{" || trim(one).starts_with('#')) continue;
     // A key that is not recognised as one runs on, so the parser stops only at the next.
     if (std::string found = hint_for_line(one, number); !found.empty() || number < line) hint = std::move(found);
   }

@@ -47,6 +47,7 @@ INVALID = [
     (HEAD + "spec:\n  \u00a0main: {}\n", ["UnknownField", "stdin:5", "no-break space"]),
     ("# A comment.\r" + HEAD.replace("\n", "\r"), ["InvalidSyntax", "CR alone"]),
     ('{\n// A comment.\n"kind": "List",\n"items": []\n}', ["line 2", "no comment"]),
+    ('// A comment.\n{\n"kind": "List"\n}', ["line 1", "no comment"]),
     (kct(files=[{"path": "/etc/x", "permissions": 0o777}]), ["InvalidValue", '"511" is not a file mode']),
     (profile(drift="Repiar"), ["InvalidValue", "Report, Repair"]),
 ]
