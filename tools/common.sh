@@ -85,6 +85,21 @@ build() {
     cmake --build "$folder" --parallel "$(nproc)" --target nodesmith nodesmith-guard nodesmith-envd "${@:2}"
 }
 
+# build_sanitized TARGET... builds them in build/sanitized, and sets the options that they run with.
+build_sanitized() {
+  local folder=build/sanitized
+  mkdir --parents "$folder"
+  install cmake ninja-build ccache pkg-config clang-19 libclang-rt-19-dev binutils g++ "${libraries[@]}"
+  [[ -f $folder/build.ninja ]] || flock --close "$folder" \
+    cmake -S . -B "$folder" -G Ninja --log-level=WARNING --toolchain "$PWD/cmake/Sanitize.cmake"
+  # ccache takes any debug information for a reason to tell clones apart.
+  CCACHE_NOHASHDIR=1 flock --close "$folder" \
+    cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@"
+  # addr2line names the frames of a report where there is no llvm-symbolizer.
+  export ASAN_OPTIONS=allow_addr2line=1:${ASAN_OPTIONS:-}
+  export UBSAN_OPTIONS=allow_addr2line=1:print_stacktrace=1:${UBSAN_OPTIONS:-}
+}
+
 # The .deb and the tarball, in build/packages.
 package() {
   build "$1"

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 source tools/common.sh
 source tools/parts.sh
 
-known=(unit cli cluster lab arm64 package)
+known=(unit cli cluster lab sanitized arm64 package)
 cli_packages=(python3-pytest python3-yaml systemd patch binutils debian-archive-keyring openssl zstd busybox-static
   python3-jsonschema)
 pytest=("$python" -m pytest)
@@ -20,6 +20,8 @@ why_not() {
     echo "it needs root"
   elif [[ $1 =~ arm64|package ]] && ! command -v apt-get >/dev/null; then
     echo "it needs Debian 12"
+  elif [[ $1 == sanitized ]] && ! command -v apt-get clang++-19 >/dev/null; then
+    echo "it needs clang 19"
   elif [[ $1 =~ cluster|lab ]]; then
     install_lab >&2
     "$python" -m nodelab check || true
@@ -28,6 +30,12 @@ why_not() {
 
 has() {
   [[ " ${tiers[*]} " == *" $1 "* ]]
+}
+
+test_sanitized() {
+  build_sanitized unit-tests fuzzer
+  build/sanitized/tests/unit-tests
+  tools/fuzz.sh --replay
 }
 
 test_arm64() {
@@ -77,11 +85,11 @@ while (($#)) && [[ $1 != -- ]]; do
 done
 (($#)) && shift
 required=${CI:-${asked[*]}}
-# pytest fails when its arguments select nothing, as they mostly would in the last two.
+# pytest fails when its arguments select nothing, as they mostly would in the last two tiers.
 ((${#asked[@]} || $# == 0)) || asked=(unit cli cluster lab)
 ((${#asked[@]})) || asked=("${known[@]}")
 
-tiers=() native=() foreign=() skipped=()
+tiers=() native=() aside=() skipped=()
 for tier in "${asked[@]}"; do
   reason=$(why_not "$tier")
   if [[ -n $reason ]]; then
@@ -90,20 +98,21 @@ for tier in "${asked[@]}"; do
     continue
   fi
   tiers+=("$tier")
-  if [[ $tier =~ arm64|package ]]; then foreign+=("$tier"); else native+=("$tier"); fi
+  if [[ $tier =~ sanitized|arm64|package ]]; then aside+=("$tier"); else native+=("$tier"); fi
 done
 
 install "${cli_packages[@]}"
 if ((${#native[@]} == 0)); then
+  ! has sanitized || test_sanitized
   ! has arm64 || test_arm64 "$@"
   ! has package || test_package "$@"
-elif ((${#foreign[@]} == 0)); then
+elif ((${#aside[@]} == 0)); then
   build "$own_arch" unit-tests faults envd-standin
   test_native "$@"
 else
   # These get the core that the cli and cluster tiers leave idle, and give way to the lab's nodes. Not as far as lint
   # does, since their tests have timeouts.
-  start_part "${foreign[*]}" nice -n 5 tools/test.sh "${foreign[@]}" -- "$@"
+  start_part "${aside[*]}" nice -n 5 tools/test.sh "${aside[@]}" -- "$@"
   status=0
   tools/test.sh "${native[@]}" -- "$@" || status=$?
   finish_parts

@@ -62,14 +62,20 @@ bool is_spare(const std::string& path) { return name_of(path).starts_with(spare_
 
 std::string fingerprint_of(const FileState& state) { return state.exists() ? cat(fnv1a(state.content)) : ""; }
 
+std::string print_undo_log(const UndoLog& log) { return print_record(log, format_version); }
+
+Result<UndoLog> parse_undo_log(const std::string& text, const std::string& path) {
+  return parse_record<UndoLog>(text, path, format_version, check);
+}
+
 Result<std::optional<UndoLog>> read_undo_log(const NodeFiles& node, const std::string& path) {
   const auto text = TRY(node.read(path));
   if (!text) return std::nullopt;
-  return TRY(parse_record<UndoLog>(*text, path, format_version, check));
+  return TRY(parse_undo_log(*text, path));
 }
 
 Status write_undo_log(const NodeRoot& root, const UndoLog& log) {
-  return replace_file(root, places::undo_log, FileState::file(print_record(log, format_version), 0600));
+  return replace_file(root, places::undo_log, FileState::file(print_undo_log(log), 0600));
 }
 
 }  // namespace nodesmith

@@ -76,6 +76,10 @@ bool is_spare(const std::string& path);
 /// Tells our content from someone else's. It need not withstand an attacker, and the guard has no OpenSSL.
 std::string fingerprint_of(const FileState& state);
 
+std::string print_undo_log(const UndoLog& log);
+/// `path` goes into problems.
+Result<UndoLog> parse_undo_log(const std::string& text, const std::string& path);
+
 /// Nothing if there is none at `path`, which is one of its three places.
 Result<std::optional<UndoLog>> read_undo_log(const NodeFiles& node, const std::string& path);
 

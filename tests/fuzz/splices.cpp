@@ -1,0 +1,70 @@
+#include "tests/fuzz/splices.h"
+
+#include <ranges>
+
+namespace nodesmith {
+namespace {
+
+struct Edit {
+  Strings key;
+  std::optional<std::string> value;
+  KeyUndo undo;
+};
+
+std::vector<Edit> edits_in(std::string_view lines, const SpliceFormat& format) {
+  constexpr std::size_t most_edits = 3;
+  constexpr std::size_t most_names = 8;
+  std::vector<Edit> edits;
+  for (const auto& line : split(lines, '\n')) {
+    if (edits.size() == most_edits || !is_utf8(line)) break;
+    const auto [name, value] = cut_at(line, "=");
+    const Edit edit{split(name, '/'), value.empty() ? std::nullopt : format.canonical(value)};
+    const bool fits = format.format == KeyFormat::Blocks ? is_word(name, ".-_") : edit.key.size() <= most_names;
+    if (fits && (edit.value || value.empty())) edits.push_back(edit);
+  }
+  return edits;
+}
+
+std::string leaves_beside(const Strings& key, const KeyedFile& file, const SpliceFormat& format) {
+  std::string others;
+  for (const auto& [leaf, value] : format.leaves(file.text())) {
+    if (!is_within(leaf, key)) others += cat(join(leaf, "/"), '=', value, '\n');
+  }
+  return others;
+}
+
+void check_edit(const KeyedFile& before, const KeyedFile& after, const Edit& edit, const SpliceFormat& format) {
+  const auto value = expect_value(after.value(edit.key), "an edited key can be read");
+  expect_same(value.value_or("(none)"), edit.value.value_or("(none)"), "an edited key has its value");
+  expect_same(leaves_beside(edit.key, after, format), leaves_beside(edit.key, before, format),
+              "an edit changes no other key");
+  KeyedFile again = after;
+  expect_value(again.set(edit.key, edit.value), "an edit can be made again");
+  expect_same(again.text(), after.text(), "an edit that is made again changes no byte");
+}
+
+}  // namespace
+
+void check_splices(const SpliceFormat& format, std::string_view input) {
+  const auto [lines, text] = cut_at(input, "\n\n");
+  auto file = KeyedFile::parse(format.format, std::string(text), "f");
+  if (!file) return;
+  std::vector<std::pair<Edit, std::string>> made;
+  for (Edit& edit : edits_in(lines, format)) {
+    const KeyedFile before = *file;
+    const auto undo = file->set(edit.key, edit.value);
+    if (!undo) {
+      expect_same(file->text(), before.text(), "a refused edit changes no byte");
+      continue;
+    }
+    check_edit(before, *file, edit, format);
+    edit.undo = *undo;
+    made.emplace_back(edit, before.text());
+  }
+  for (const auto& [edit, before] : std::views::reverse(made)) {
+    expect_value(file->restore(edit.key, edit.undo), "an edit can be taken back");
+    expect_same(file->text(), before, "taking an edit back gives the bytes from before it");
+  }
+}
+
+}  // namespace nodesmith
