@@ -87,7 +87,7 @@ build() {
 
 # build_sanitized TARGET... builds them in build/sanitized, and sets the options that they run with.
 build_sanitized() {
-  local folder=build/sanitized
+  local folder=build/sanitized symbolizer
   mkdir --parents "$folder"
   install cmake ninja-build ccache pkg-config clang-19 libclang-rt-19-dev binutils g++ "${libraries[@]}"
   [[ -f $folder/build.ninja ]] || flock --close "$folder" \
@@ -95,9 +95,10 @@ build_sanitized() {
   # ccache takes any debug information for a reason to tell clones apart.
   CCACHE_NOHASHDIR=1 flock --close "$folder" \
     cmake --build "$folder" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@"
-  # addr2line names the frames of a report where there is no llvm-symbolizer.
-  export ASAN_OPTIONS=allow_addr2line=1:${ASAN_OPTIONS:-}
-  export UBSAN_OPTIONS=allow_addr2line=1:print_stacktrace=1:${UBSAN_OPTIONS:-}
+  # To name the frames of a report, addr2line spares installing all of LLVM.
+  symbolizer=$(command -v llvm-symbolizer-19 || command -v addr2line)
+  export ASAN_OPTIONS=external_symbolizer_path=$symbolizer:${ASAN_OPTIONS:-}
+  export UBSAN_OPTIONS=external_symbolizer_path=$symbolizer:print_stacktrace=1:${UBSAN_OPTIONS:-}
 }
 
 # The .deb and the tarball, in build/packages.

@@ -23,6 +23,13 @@ void check_owners(const Ledger& ledger, const std::string& place, const Strings&
     require(ledger.owners.contains(owner), cat(place, " belongs to the unknown owner ", owner));
 }
 
+void check_commands(const std::string& name, const OwnerRecord& owner) {
+  for (const auto& one : owner.health_checks) require(!one.command.empty(), cat(name, " has an empty health check"));
+  for (const auto& script : owner.scripts) {
+    if (script.undo) check_job(*script.undo);
+  }
+}
+
 void check(const Ledger& ledger) {
   for (const auto& [path, file] : ledger.files) check_owners(ledger, path, file.owners);
   for (const auto& [path, shared] : ledger.shared) {
@@ -31,12 +38,13 @@ void check(const Ledger& ledger) {
       require(!key.key.empty(), cat(path, " has a key with no name"));
     }
   }
-  for (const auto& [path, delivery] : ledger.deliveries) check_owners(ledger, path, delivery.owners);
+  for (const auto& [path, delivery] : ledger.deliveries) {
+    check_owners(ledger, path, delivery.owners);
+    if (!delivery.original.empty()) check_path(delivery.original);
+  }
   for (const auto& [place, setting] : ledger.settings) check_owners(ledger, place, setting.owners);
   for (const auto& [place, image] : ledger.images) check_owners(ledger, place, image.owners);
-  for (const auto& [name, owner] : ledger.owners) {
-    for (const auto& one : owner.health_checks) require(!one.command.empty(), cat(name, " has an empty health check"));
-  }
+  for (const auto& [name, owner] : ledger.owners) check_commands(name, owner);
   std::ranges::for_each(ledger.paths(), check_path);
   std::ranges::for_each(ledger.folders, check_path);
 }
@@ -57,7 +65,8 @@ void from_json(const Json& json, FileState& state) {
       json.contains("base64") ? from_base64(json.at("base64").get<std::string>()) : json.at("text").get<std::string>();
   if (!content) throw std::invalid_argument("an original is not base64");
   state = {static_cast<FileState::Kind>(index_among(json.at("kind"), kind_names)), *content,
-           json.at("mode").get<unsigned>(), json.at("uid").get<std::uint32_t>(), json.at("gid").get<std::uint32_t>()};
+           number_from<unsigned>(json.at("mode")), number_from<std::uint32_t>(json.at("uid")),
+           number_from<std::uint32_t>(json.at("gid"))};
 }
 
 std::string print_ledger(const Ledger& ledger) { return print_record(ledger, format_version); }

@@ -52,16 +52,18 @@ Json encode(const T& value) {
 /// Throws, so it belongs inside `read_record`.
 template <class T>
 void decode(const Json& json, T& value) {
-  if constexpr (HasOwnForm<T>) {
+  if constexpr (std::is_integral_v<T> && !Is<T, bool>) {
+    value = number_from<T>(json);
+  } else if constexpr (HasOwnForm<T>) {
     json.get_to(value);
   } else if constexpr (Is<T, std::string>) {
     value = bytes_from(json);
   } else if constexpr (std::is_enum_v<T>) {
     value = static_cast<T>(index_among(json, names_of(value)));
   } else if constexpr (Is<T, Duration>) {
-    value = Duration(json.get<std::int64_t>());
+    value = Duration(number_from<std::int64_t>(json, 0));
   } else if constexpr (Is<T, Moment>) {
-    value = Moment(Moment::duration(json.get<std::int64_t>()));
+    value = Moment(Moment::duration(number_from<std::int64_t>(json)));
   } else if constexpr (requires { value.has_value(); }) {
     if (!json.is_null()) decode(json, value.emplace());
   } else if constexpr (requires { typename T::mapped_type; }) {

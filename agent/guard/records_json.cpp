@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "agent/guard/job.h"
+
 namespace nodesmith {
 
 void to_json(Json& json, const Problem& problem) {
@@ -59,15 +61,34 @@ std::size_t index_among(const Json& json, std::span<const std::string_view> name
   return static_cast<std::size_t>(found - names.begin());
 }
 
+void check_number(const Json& json, std::int64_t least, std::uint64_t most) {
+  const bool fits = json.is_number_unsigned() ? json.get<std::uint64_t>() <= most
+                                              : json.is_number_integer() && json.get<std::int64_t>() >= least;
+  if (fits) return;
+  // Anything but a number may be a password.
+  const std::string found = json.is_number() ? json.dump() : cat("a value of the type ", json.type_name());
+  throw std::invalid_argument(cat(found, " stands where a whole number from ", least, " to ", most, " belongs"));
+}
+
 std::string bytes_from(const Json& json) {
   if (!json.is_array() || json.empty()) return json.get<std::string>();
-  const auto bytes = json.get<std::vector<std::uint8_t>>();
-  return {bytes.begin(), bytes.end()};
+  std::string bytes;
+  for (const auto& byte : json) bytes += static_cast<char>(number_from<std::uint8_t>(byte));
+  return bytes;
 }
 
 void check_path(const std::string& path) {
-  if (!path.starts_with('/') || is_among("..", split(path, '/')))
-    throw std::invalid_argument(cat('"', path, "\" is not an absolute path"));
+  if (!path.starts_with('/') || is_among("..", split(path, '/')) || contains(path, {"\0", 1}))
+    throw std::invalid_argument(cat('"', escaped(path), "\" is not an absolute path"));
+}
+
+void check_name(const std::string& name) {
+  if (is_among(name, {"", ".", ".."}) || contains(name, "/") || contains(name, {"\0", 1}))
+    throw std::invalid_argument(cat('"', escaped(name), "\" cannot be the name of a file"));
+}
+
+void check_job(const Job& job) {
+  for (const auto& [name, content] : job.files) check_name(name);
 }
 
 std::string print_json(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }

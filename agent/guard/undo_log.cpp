@@ -39,8 +39,16 @@ constexpr int format_version = 1;
 constexpr std::string_view spare_prefix = ".nodesmith-";
 
 void check(const UndoLog& log) {
+  check_name(log.attempt.id);
   for (const auto& file : log.files) check_path(file.path);
-  for (const auto& swap : log.swaps) check_path(swap.path);
+  for (const auto& swap : log.swaps) {
+    check_path(swap.path);
+    if (!swap.incoming.empty()) check_path(swap.incoming);
+    if (!swap.outgoing.empty()) check_path(swap.outgoing);
+  }
+  for (const auto& deed : log.deeds) {
+    if (deed.undo) check_job(*deed.undo);
+  }
   std::ranges::for_each(log.new_folders, check_path);
   std::ranges::for_each(log.spent_folders, check_path);
   for (const auto& unit : log.units) std::ranges::for_each(unit.stale_state, check_path);

@@ -3,17 +3,24 @@
 namespace nodesmith {
 namespace {
 
+/// Between blanks, a semicolon starts a second command. systemd's own "\;" keeps its backslash inside quotes.
+std::string without_lone_semicolons(const std::string& text) {
+  const auto is_edge = [&](std::size_t at) { return at >= text.size() || text[at] == ' ' || text[at] == '\t'; };
+  std::string safe;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const bool lone = text[at] == ';' && (at == 0 || is_edge(at - 1)) && is_edge(at + 1);
+    safe += lone ? R"(\x3b)" : text.substr(at, 1);
+  }
+  return safe;
+}
+
 std::string escaped(std::string text, Destination destination) {
   if (destination == Destination::File || destination == Destination::Line) return text;
   text = replace_all(text, "%", "%%");
   if (destination == Destination::UnitValue) return text;
   text = replace_all(replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""), "'", "\\'");
   if (destination == Destination::UnitWords) return text;
-  Strings words = split(replace_all(text, "$", "$$"), ' ');
-  for (auto& word : words) {
-    if (word == ";") word = "\\;";  // Alone, it would start a second command.
-  }
-  return join(words, " ");
+  return without_lone_semicolons(replace_all(text, "$", "$$"));
 }
 
 /// Why `text` cannot be put in; empty if it can.

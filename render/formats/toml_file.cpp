@@ -10,6 +10,36 @@ namespace {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+constexpr std::size_t most_depth = 64;
+
+struct TooDeep {
+  std::size_t line;
+};
+
+/// Where the comment or the string that starts at `at` has its last byte.
+std::size_t end_of_text(std::string_view text, std::size_t at) {
+  const char opening = text[at];
+  if (opening == '#') return std::min(text.find('\n', at), text.size()) - 1;
+  const std::string triple(3, opening);
+  const std::string_view quotes = text.substr(at, text.substr(at).starts_with(triple) ? 3 : 1);
+  at += quotes.size();
+  while (at < text.size() && !text.substr(at).starts_with(quotes)) at += opening == '"' && text[at] == '\\' ? 2 : 1;
+  // A long string may end in quotes of its own.
+  return quotes.size() == 1 ? at : std::min(text.find_first_not_of(opening, at), text.size()) - 1;
+}
+
+/// toml++ limits how deep values nest, but not keys, and a long enough one overflows its stack.
+void check_key_lengths(std::string_view text) {
+  std::size_t dots = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '#' || c == '"' || c == '\'') at = end_of_text(text, at);
+    if (c == '\n' || c == '=' || c == ',') dots = 0;
+    if (c == '.' && ++dots == most_depth)
+      throw TooDeep{static_cast<std::size_t>(std::ranges::count(text.substr(0, at), '\n')) + 1};
+  }
+}
+
 std::size_t first_byte(std::string_view text) { return text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0; }
 
 std::string print(const toml::node& node) {
@@ -66,6 +96,7 @@ class TomlReader {
   }
 
   void read() {
+    check_key_lengths(file_.text_);
     walk(toml::parse(file_.text_), {}, /*addressable=*/true, /*in_line=*/false);
     std::ranges::sort(file_.statements_, {}, &TomlFile::Span::begin);
     // Outside the values, a line that starts with "[" can only be a header.
@@ -95,6 +126,7 @@ class TomlReader {
     if (addressable) file_.tables_[path];
     for (const auto& [name, node] : table) {
       const TomlKey key = path + TomlKey{std::string(name.str())};
+      if (key.size() > most_depth) throw TooDeep{name.source().begin.line};
       if (addressable) file_.tables_[path].push_back(key.back());
       const auto* inner = node.as_table();
       const auto* array = node.as_array();
@@ -147,6 +179,8 @@ Result<TomlFile> TomlFile::parse(std::string text, std::string name) {
   file.name_ = std::move(name);
   try {
     TomlReader(file).read();
+  } catch (const TooDeep& error) {
+    return fail(Reason::NodeFileInvalid, cat(file.name_, ':', error.line), cat("nested deeper than ", most_depth));
   } catch (const toml::parse_error& error) {
     // What follows "saw" is the file's own text, which may be a password.
     const std::string_view cause = error.description();

@@ -246,7 +246,8 @@ Result<TomlEdited> toml_edit(const TomlFile& file, const TomlKey& key, const std
 }
 
 Result<TomlFile> toml_restore(const TomlFile& file, const TomlKey& key, const TomlUndo& undo) {
-  if (!undo.original) return erase(file, key);
+  // An empty table counts as no value, so no edit has put it there.
+  if (!undo.original) return file.canonical(key) ? erase(file, key) : file;
   if (undo.patches.empty()) {
     const Value* present = file.find(key);
     return present != nullptr && present->table_array ? file : set(file, key, *undo.original);

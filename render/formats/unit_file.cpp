@@ -42,6 +42,19 @@ std::string with_variables(std::string_view word, const Environment& environment
   return filled;
 }
 
+/// Turns "\x3b" into "\;", which `split_unit_words` reads as the character.
+std::string without_hex_escapes(std::string_view line) {
+  std::string simpler;
+  while (!line.empty()) {
+    const bool hex = line.starts_with("\\x") && line.size() >= 4 && is_word(line.substr(2, 2), "");
+    const auto byte = hex ? parse_integer(line.substr(2, 2), 16) : std::nullopt;
+    const std::string_view taken = line.substr(0, byte ? 4 : 1 + (line.starts_with('\\') ? 1 : 0));
+    simpler += byte ? cat('\\', static_cast<char>(*byte)) : cat(taken);
+    line.remove_prefix(taken.size());
+  }
+  return simpler;
+}
+
 }  // namespace
 
 UnitSettings parse_unit(std::string_view text) {
@@ -112,7 +125,7 @@ Strings split_unit_words(std::string_view text) {
 }
 
 Strings command_of(std::string_view exec_line, const Environment& environment) {
-  Strings words = split_unit_words(exec_line);
+  Strings words = split_unit_words(without_hex_escapes(exec_line));
   if (words.empty()) return words;
   const std::string prefixes = words[0].substr(0, words[0].find_first_not_of("-@:+!"));
   Strings command = {words[0].substr(prefixes.size())};

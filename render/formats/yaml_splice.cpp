@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/digest.h"
 #include "render/formats/yaml_layout.h"
 
 namespace nodesmith {
@@ -122,6 +123,7 @@ std::size_t landmark(const File& file, const YamlSpan& map, const YamlSpan* prev
 
 /// How a member is written, as JSON: taking it out would replace `text` with `leaves`, `offset` bytes past the member
 /// that it comes `after`, or past the start of its mapping. `json` and `last` say which quotes and commas it needs.
+/// With a comment that is not UTF-8, both texts are in `base64`.
 std::optional<std::string> source_of(const File& file, Key key) {
   const auto layout = layout_of(file);
   const YamlSpan* member = layout ? find(layout->root(), key) : nullptr;
@@ -129,15 +131,18 @@ std::optional<std::string> source_of(const File& file, Key key) {
   const YamlSpan& map = *find(layout->root(), parent_of(key));
   const YamlSpan* previous = member == map.members.data() ? nullptr : member - 1;
   const YamlPatch cut = layout->remove(map, *member);
+  const std::string written = file.text.substr(cut.from, cut.to - cut.from);
+  const bool plain = is_utf8(written) && is_utf8(cut.text);
+  const auto stored = [&](const std::string& bytes) { return json_string(plain ? bytes : base64(bytes)); };
   Strings fields;  // In the order of `typed_json`.
   if (previous != nullptr) fields.push_back(cat("\"after\":", json_string(previous->key)));
+  if (!plain) fields.emplace_back("\"base64\":true");
   if (layout->is_json()) fields.emplace_back("\"json\":true");
   if (map.form == Form::FlowMap && member == &map.members.back()) fields.emplace_back("\"last\":true");
-  if (!cut.text.empty()) fields.push_back(cat("\"leaves\":", json_string(cut.text)));
+  if (!cut.text.empty()) fields.push_back(cat("\"leaves\":", stored(cut.text)));
   fields.push_back(cat("\"offset\":", cut.from - landmark(file, map, previous)));
-  fields.push_back(cat("\"text\":", json_string(file.text.substr(cut.from, cut.to - cut.from))));
-  const std::string source = cat('{', join(fields, ","), '}');
-  return is_utf8(source) ? std::optional(source) : std::nullopt;
+  fields.push_back(cat("\"text\":", stored(written)));
+  return cat('{', join(fields, ","), '}');
 }
 
 /// Tells what the first `depth` names of the key led to: nothing, the key's own value, or a parent without members.
@@ -169,9 +174,12 @@ std::optional<std::string> pasted_in(const std::string& text, const std::string&
   if (map == nullptr || offset.value_or(-1) < 0) return std::nullopt;
   const YamlSpan* previous = source["after"].is_null() ? nullptr : map->find(source["after"].text);
   const std::size_t at = landmark(*file, *map, previous) + static_cast<std::size_t>(*offset);
-  const std::string& leaves = source["leaves"].text;
+  const auto bytes_of = [&](std::string_view field) {
+    return source["base64"].is_null() ? source[field].text : from_base64(source[field].text).value_or("");
+  };
+  const std::string leaves = bytes_of("leaves");
   if (at > text.size() || text.compare(at, leaves.size(), leaves) != 0) return std::nullopt;
-  return YamlPatch{at, at + leaves.size(), source["text"].text}.applied_to(text);
+  return YamlPatch{at, at + leaves.size(), bytes_of("text")}.applied_to(text);
 }
 
 /// Gives the key its old text if that still fits where it was, and otherwise its old value.

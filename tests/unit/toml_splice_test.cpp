@@ -168,6 +168,19 @@ TEST_CASE("someone else's key in a table that we added keeps the table") {
   CHECK(must(toml_restore(theirs, key, edited.undo)).leaves() == expected);
 }
 
+TEST_CASE("a key that would overflow the stack is refused, and dots in strings and comments do not count") {
+  const std::string key = join(Strings(100000, "a"), ".");
+  const std::string tables = replace_all(std::string(70, '{'), "{", "{a = ") + "1" + std::string(70, '}');
+  for (const auto& line :
+       {key + " = 1", cat('[', key, ']'), cat("a = {b = '''x'''', ", key, " = 1}"), "a = " + tables}) {
+    const auto parsed = TomlFile::parse("first = \"\\\"\" # '\n" + line, "f");
+    REQUIRE(!parsed);
+    CHECK(parsed.error().text() == "f:2: nested deeper than 64");
+  }
+  const std::string dots(100, '.');
+  CHECK(TomlFile::parse(replace_all("a = '@' # @\nb = \"\\\"@\"\nc = \"\"\"\n\"@\"\"\"\n", "@", dots), "f"));
+}
+
 TEST_CASE("a syntax error names the line and does not repeat the text") {
   const auto parsed = TomlFile::parse("a = 1\npassword = hunter2\n", "f");
   REQUIRE(!parsed);
