@@ -20,11 +20,17 @@ class Follower {
   explicit Follower(std::string_view text) : text_(text), at_(start_of_line(text, 0)) {}
 
   YamlSpan document(const Yaml& tree) {
+    // A CR alone ends a line for the kubelet, but not for yaml-cpp.
+    for (auto at = text_.find('\r'); at != std::string_view::npos; at = text_.find('\r', at + 1)) {
+      if (text_.substr(at, 2) != "\r\n") throw Lost{at};
+    }
     if (tree.is_null()) return {.form = Form::BlockMap};
     for (at_ = next(); is_marker(at_) || char_at(at_) == '%'; at_ = next()) {
       at_ = is_marker(at_) ? at_ + 3 : end_of_line(text_, at_);
     }
-    return value(tree, 0, false);
+    YamlSpan root = value(tree, 0, false);
+    if (next() < text_.size() && !is_marker(next())) throw Lost{next()};
+    return root;
   }
 
  private:
@@ -86,6 +92,8 @@ class Follower {
       } else {
         span.begin = at_;
       }
+    } else if (node.kind == Yaml::Kind::Scalar && node.text.empty() && !comes("\"'|>")) {
+      span.begin = at_;  // A tag with nothing after it.
     } else if (node.kind == Yaml::Kind::Scalar) {
       at_ = span.begin;
       if (comes("|>")) return block_scalar(node, std::move(span));

@@ -110,7 +110,9 @@ Result<std::string> splice(const File& file, Key key, const Yaml* value) {
     patches = layout->add(*map, *find(expected, target));
   }
   for (const auto& patch : patches) {
-    if (auto result = if_it_means(patch.applied_to(file.text), file.name, expected)) return std::move(result->text);
+    auto result = if_it_means(patch.applied_to(file.text), file.name, expected);
+    // Without a layout, the edit could not be taken back.
+    if (result && layout_of(*result)) return std::move(result->text);
   }
   return refuse(file.name, key, "that would change other keys too, as through an anchor or a block scalar");
 }
@@ -156,13 +158,16 @@ std::string undo_for(const File& file, Key key) {
   return undo + '}';
 }
 
-/// The text without the member, unchecked: its neighbours may mean something else until it is back.
-std::optional<std::string> cut_out(const File& file, Key key) {
+/// Takes the member out, unchecked: its neighbours may mean something else until it is back.
+std::optional<YamlPatch> cut_of(const File& file, Key key) {
   const auto layout = layout_of(file);
   if (!layout) return std::nullopt;
   const YamlSpan* member = find(layout->root(), key);
-  if (member == nullptr) return file.text;
-  return layout->remove(*find(layout->root(), parent_of(key)), *member).applied_to(file.text);
+  return member == nullptr ? YamlPatch() : layout->remove(*find(layout->root(), parent_of(key)), *member);
+}
+
+std::string bytes_of(const Yaml& source, std::string_view field) {
+  return source["base64"].is_null() ? source[field].text : from_base64(source[field].text).value_or("");
 }
 
 std::optional<std::string> pasted_in(const std::string& text, const std::string& name, Key key, const Yaml& source) {
@@ -174,22 +179,27 @@ std::optional<std::string> pasted_in(const std::string& text, const std::string&
   if (map == nullptr || offset.value_or(-1) < 0) return std::nullopt;
   const YamlSpan* previous = source["after"].is_null() ? nullptr : map->find(source["after"].text);
   const std::size_t at = landmark(*file, *map, previous) + static_cast<std::size_t>(*offset);
-  const auto bytes_of = [&](std::string_view field) {
-    return source["base64"].is_null() ? source[field].text : from_base64(source[field].text).value_or("");
-  };
-  const std::string leaves = bytes_of("leaves");
+  const std::string leaves = bytes_of(source, "leaves");
   if (at > text.size() || text.compare(at, leaves.size(), leaves) != 0) return std::nullopt;
-  return YamlPatch{at, at + leaves.size(), bytes_of("text")}.applied_to(text);
+  return YamlPatch{at, at + leaves.size(), bytes_of(source, "text")}.applied_to(text);
 }
 
 /// Gives the key its old text if that still fits where it was, and otherwise its old value.
 Result<std::string> put_back(const File& file, Key key, const Yaml& was, const Yaml& source) {
+  const auto cut = cut_of(file, key);
+  if (!cut) return splice(file, key, &was);
   // A key without a source may have come from a merge key, and then it is enough to take ours out.
-  auto text = cut_out(file, key);
-  if (text && !source.is_null()) text = pasted_in(*text, file.name, key, source);
-  const auto result = text ? if_it_means(*text, file.name, changed(file.tree, key, &was)) : std::nullopt;
-  // The right tree is not enough: the text may have landed in a comment, or have left a comma that JSON forbids.
-  if (result && source_of(*result, key).value_or("null") == typed_json(source)) return result->text;
+  Strings texts = {cut->applied_to(file.text)};
+  if (!source.is_null()) {
+    // Without its only member a document is gone, and an offset counts from nothing.
+    const std::string in_place = YamlPatch{cut->from, cut->to, bytes_of(source, "text")}.applied_to(file.text);
+    texts = {pasted_in(texts.front(), file.name, key, source).value_or(in_place), in_place};
+  }
+  for (const auto& text : texts) {
+    const auto result = if_it_means(text, file.name, changed(file.tree, key, &was));
+    // The right tree is not enough: the text may have landed in a comment, or have left a comma that JSON forbids.
+    if (result && source_of(*result, key).value_or("null") == typed_json(source)) return result->text;
+  }
   return splice(file, key, &was);
 }
 

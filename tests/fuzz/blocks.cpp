@@ -3,18 +3,17 @@
 namespace nodesmith {
 namespace {
 
-/// Each line that is not blank, under the label of the block that it is in.
-Leaves lines_by_block(const std::string& text) {
-  Leaves leaves;
-  Strings open;
+/// Those that are not blank.
+std::string lines_beside(const std::string& text, const Strings& key) {
+  std::string lines;
+  bool inside = false;
   for (const auto& raw : split(text, '\n')) {
     const std::string_view line = trim(raw);
-    if (line.starts_with("# BEGIN nodesmith ")) open.emplace_back(cut_at(line, "nodesmith ").second);
-    // What stands in a block within a block belongs to both.
-    if (!line.empty() && open.size() < 2) leaves[open] += cat(line, '\n');
-    if (!open.empty() && line == "# END nodesmith " + open.back()) open.pop_back();
+    if (line == "# BEGIN nodesmith " + key.front()) inside = true;
+    if (!inside && !line.empty()) lines += cat(line, '\n');
+    if (line == "# END nodesmith " + key.front()) inside = false;
   }
-  return leaves;
+  return lines;
 }
 
 /// As in /etc/hosts, with a comma for each line end.
@@ -24,6 +23,6 @@ std::optional<std::string> host_lines(std::string_view value) {
 
 }  // namespace
 
-void fuzz_blocks(std::string_view input) { check_splices({KeyFormat::Blocks, lines_by_block, host_lines}, input); }
+void fuzz_blocks(std::string_view input) { check_splices({KeyFormat::Blocks, lines_beside, host_lines}, input); }
 
 }  // namespace nodesmith

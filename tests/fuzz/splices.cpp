@@ -27,18 +27,10 @@ std::vector<Edit> edits_in(std::string_view lines, const SpliceFormat& format) {
   return edits;
 }
 
-std::string leaves_beside(const Strings& key, const KeyedFile& file, const SpliceFormat& format) {
-  std::string others;
-  for (const auto& [leaf, value] : format.leaves(file.text())) {
-    if (!is_within(leaf, key)) others += cat(join(leaf, "/"), '=', value, '\n');
-  }
-  return others;
-}
-
 void check_edit(const KeyedFile& before, const KeyedFile& after, const Edit& edit, const SpliceFormat& format) {
   const auto value = expect_value(after.value(edit.key), "an edited key can be read");
   expect_same(value.value_or("(none)"), edit.value.value_or("(none)"), "an edited key has its value");
-  expect_same(leaves_beside(edit.key, after, format), leaves_beside(edit.key, before, format),
+  expect_same(format.beside(after.text(), edit.key), format.beside(before.text(), edit.key),
               "an edit changes no other key");
   KeyedFile again = after;
   expect_value(again.set(edit.key, edit.value), "an edit can be made again");
@@ -67,7 +59,8 @@ void check_splices(const SpliceFormat& format, std::string_view input) {
     expect_value(file->restore(edit.key, edit.undo), "an edit can be taken back");
     if (format.format == KeyFormat::Blocks && edit.undo.original) {
       // Only the lines of a block that was there are kept, and not their ends.
-      expect(format.leaves(file->text()) == format.leaves(before), "taking an edit back gives the old lines");
+      expect_same(format.beside(file->text(), {""}), format.beside(before, {""}),
+                  "taking an edit back gives the old lines");
       return;
     }
     expect_same(file->text(), before, "taking an edit back gives the bytes from before it");

@@ -1,7 +1,6 @@
 // What must hold for edits to a file that others write too, whatever its format.
 #pragma once
 
-#include <map>
 #include <optional>
 
 #include "render/formats/keyed_file.h"
@@ -9,12 +8,10 @@
 
 namespace nodesmith {
 
-/// All that a file means, by key.
-using Leaves = std::map<Strings, std::string>;
-
 struct SpliceFormat {
   KeyFormat format;
-  Leaves (*leaves)(const std::string& text);
+  /// All that a file means, but for what is at or under `key`.
+  std::string (*beside)(const std::string& text, const Strings& key);
   /// A value from the input, in the form that a feature would give it. Nothing if none would.
   std::optional<std::string> (*canonical)(std::string_view value);
 };

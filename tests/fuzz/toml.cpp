@@ -3,8 +3,12 @@
 namespace nodesmith {
 namespace {
 
-Leaves toml_leaves(const std::string& text) {
-  return expect_value(TomlFile::parse(text, "f"), "an edited file is TOML").leaves();
+std::string toml_beside(const std::string& text, const Strings& key) {
+  std::string others;
+  for (const auto& [leaf, value] : expect_value(TomlFile::parse(text, "f"), "an edited file is TOML").leaves()) {
+    if (!is_within(leaf, key)) others += cat(toml_key_text(leaf), " = ", value, '\n');
+  }
+  return others;
 }
 
 /// Features set the leaves of a table one by one.
@@ -17,7 +21,7 @@ std::optional<std::string> toml_leaf(std::string_view value) {
 }  // namespace
 
 void fuzz_toml(std::string_view input) {
-  check_splices({KeyFormat::Toml, toml_leaves, toml_leaf}, input);
+  check_splices({KeyFormat::Toml, toml_beside, toml_leaf}, input);
 
   const std::string text(cut_at(input, "\n").first);
   if (!is_utf8(text)) return;

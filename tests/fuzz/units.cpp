@@ -1,4 +1,4 @@
-// The input is read as a unit and as an environment file. Its first line is also put into a unit, as a user's text.
+// The input is read as a unit and as an environment file. One of a single line is also a user's text in a unit.
 #include <algorithm>
 
 #include "render/spec/owner.h"
@@ -68,7 +68,7 @@ void fuzz_units(std::string_view input) {
   }
   expect(parse_unit(replace_all(std::string(input), "\n", "\r\n")) == settings, "line ends make no difference");
   expect(split_unit_words(quote_unit_word(input)) == Strings{std::string(input)}, "a quoted word reads back");
-  check_users_text(std::string(trim(cut_at(input, "\n").first)));
+  if (!contains(trim(input), "\n")) check_users_text(std::string(trim(input)));
 }
 
 }  // namespace nodesmith
