@@ -39,8 +39,16 @@ constexpr int format_version = 1;
 constexpr std::string_view spare_prefix = ".nodesmith-";
 
 void check(const UndoLog& log) {
+  check_name(log.attempt.id);
   for (const auto& file : log.files) check_path(file.path);
-  for (const auto& swap : log.swaps) check_path(swap.path);
+  for (const auto& swap : log.swaps) {
+    check_path(swap.path);
+    if (!swap.incoming.empty()) check_path(swap.incoming);
+    if (!swap.outgoing.empty()) check_path(swap.outgoing);
+  }
+  for (const auto& deed : log.deeds) {
+    if (deed.undo) check_job(*deed.undo);
+  }
   std::ranges::for_each(log.new_folders, check_path);
   std::ranges::for_each(log.spent_folders, check_path);
   for (const auto& unit : log.units) std::ranges::for_each(unit.stale_state, check_path);
@@ -62,14 +70,20 @@ bool is_spare(const std::string& path) { return name_of(path).starts_with(spare_
 
 std::string fingerprint_of(const FileState& state) { return state.exists() ? cat(fnv1a(state.content)) : ""; }
 
+std::string print_undo_log(const UndoLog& log) { return print_record(log, format_version); }
+
+Result<UndoLog> parse_undo_log(const std::string& text, const std::string& path) {
+  return parse_record<UndoLog>(text, path, format_version, check);
+}
+
 Result<std::optional<UndoLog>> read_undo_log(const NodeFiles& node, const std::string& path) {
   const auto text = TRY(node.read(path));
   if (!text) return std::nullopt;
-  return TRY(parse_record<UndoLog>(*text, path, format_version, check));
+  return TRY(parse_undo_log(*text, path));
 }
 
 Status write_undo_log(const NodeRoot& root, const UndoLog& log) {
-  return replace_file(root, places::undo_log, FileState::file(print_record(log, format_version), 0600));
+  return replace_file(root, places::undo_log, FileState::file(print_undo_log(log), 0600));
 }
 
 }  // namespace nodesmith
