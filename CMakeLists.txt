@@ -31,13 +31,11 @@ find_package(tl-expected REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(CLI11 REQUIRED)
-# The shared libarchive would bring libxml2 and ICU along, for formats that are not read.
-find_library(LIBARCHIVE libarchive.a REQUIRED)
-# Only SHA-256 and base64 come from it. TLS is the shared one's, through libcurl.
-find_library(LIBCRYPTO libcrypto.a REQUIRED)
-# Each shared library adds to the start of every run, and all of it to the agent's memory.
-find_library(LIBYAML libyaml-cpp.a REQUIRED)
-pkg_check_modules(compression REQUIRED IMPORTED_TARGET zlib liblzma libzstd)
+# These are linked statically, since a shared library adds to the start of every run, and to the agent's memory.
+# The shared libarchive would also bring libxml2 and ICU along. libcrypto gives only SHA-256 and base64: TLS is libcurl's.
+foreach(name archive crypto lzma yaml-cpp z zstd)
+  find_library(static_${name} lib${name}.a REQUIRED)
+endforeach()
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 # These are not linked: see hostexec/shared_library.h.

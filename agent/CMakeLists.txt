@@ -4,6 +4,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_library(undo STATIC guard/deadline.cpp guard/deeds.cpp guard/job.cpp guard/perform_job.cpp guard/records_json.cpp
                         guard/restore_files.cpp guard/undo.cpp guard/undo_log.cpp)
 target_link_libraries(undo PUBLIC hostexec_core nlohmann_json::nlohmann_json)
+# Every run parses the ledger.
+set_property(SOURCE guard/records_json.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 add_executable(nodesmith-guard guard/main.cpp)
 target_link_libraries(nodesmith-guard PRIVATE undo)

@@ -3,4 +3,4 @@ target_link_libraries(base PUBLIC tl::expected)
 
 # Apart from the rest, so that the static guard does not link OpenSSL.
 add_library(base_digest STATIC digest.cpp)
-target_link_libraries(base_digest PUBLIC base PRIVATE ${LIBCRYPTO})
+target_link_libraries(base_digest PUBLIC base PRIVATE ${static_crypto})

@@ -5,6 +5,6 @@ target_link_libraries(hostexec_core PUBLIC base)
 
 add_library(hostexec STATIC archive.cpp curl_request.cpp decompressor.cpp download.cpp http.cpp log.cpp shared_library.cpp
                             systemd_bus.cpp tar_reader.cpp tree_outline.cpp tree_writer.cpp watcher.cpp)
-target_link_libraries(hostexec PUBLIC hostexec_core PRIVATE ${LIBARCHIVE} PkgConfig::compression
+target_link_libraries(hostexec PUBLIC hostexec_core PRIVATE ${static_archive} ${static_lzma} ${static_z} ${static_zstd}
                                                             spdlog::spdlog_header_only)
 set_property(SOURCE log.cpp PROPERTY COMPILE_DEFINITIONS FMT_HEADER_ONLY)

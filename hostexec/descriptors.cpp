@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +13,16 @@
 #include "base/owned.h"
 
 namespace nodesmith {
+namespace {
+
+/// Zero if that cannot be told, as for a pipe.
+std::size_t bytes_left(int fd) {
+  struct stat status{};
+  const off_t at = lseek(fd, 0, SEEK_CUR);
+  return at >= 0 && fstat(fd, &status) == 0 && status.st_size > at ? static_cast<std::size_t>(status.st_size - at) : 0;
+}
+
+}  // namespace
 
 Result<std::optional<std::string>> link_target(int folder, const std::string& name, std::string_view place) {
   std::array<char, PATH_MAX> target{};
@@ -39,6 +50,7 @@ Result<Strings> names_in(int folder, std::string_view place) {
 
 Result<std::string> read_all(int fd, std::string_view place) {
   constexpr std::size_t most_bytes = 256U << 20U;
+  const auto too_large = [&] { return fail(Reason::NodeFileInvalid, cat(place), "it is larger than 256 MiB"); };
   std::string bytes;
   std::array<char, 16384> block;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it.
   while (bytes.size() <= most_bytes) {
@@ -46,8 +58,10 @@ Result<std::string> read_all(int fd, std::string_view place) {
     if (size == 0) return bytes;
     if (size < 0 && errno != EINTR) return fail_errno(place, "read it");
     if (size > 0) bytes.append(block.data(), static_cast<std::size_t>(size));
+    // Most files are small, and are spared this call.
+    if (bytes.size() == block.size() && bytes_left(fd) > most_bytes) return too_large();
   }
-  return fail(Reason::NodeFileInvalid, cat(place), "it is larger than 256 MiB");
+  return too_large();
 }
 
 Status read_blocks(int fd, std::string_view place, const std::function<Status(std::string_view)>& take) {

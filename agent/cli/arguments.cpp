@@ -1,6 +1,7 @@
 #include "agent/cli/arguments.h"
 
 #include <filesystem>
+#include <functional>
 
 #include "agent/cli/cluster_arguments.h"
 #include "agent/cli/completion.h"
@@ -20,33 +21,11 @@ class Parser {
     arguments_.colour = colour_by_default();
     app_.set_version_flag("--version", "nodesmith " NODESMITH_VERSION);
     app_.require_subcommand(0, 1);
-    reporting(documents(command("validate", "Check documents. Needs no node, and runs nothing")));
-    exit_code(planning(reporting(documents(command("plan", "Show what apply would do. Writes nothing")))),
-              "there are changes");
-    changing(planning(reporting(documents(command("apply", "Make the node match the documents")))));
-    CLI::App& status = target(reporting(command("status", "Show what is applied, and any drift")));
-    add_architecture(status);
-    exit_code(status, "there is drift, or an unfinished change");
-    target(reporting(command("history", "Show the recent changes, with those that failed")));
-    add_rollback();
-    add_remove();
-    add_duration(target(reporting(command("recover", "Undo a change that was left unfinished"))), "--lock-timeout",
-                 arguments_.request.timing.lock, 0s, "How long to wait for another change");
-    add_agent();
-    add_doctor();
-    reporting(documents(command("lint", "Check workloads against the rules of GPU, Cube and sandbox pools")));
-    command("sidecar", "Put envd in $ENVD_DIR for a sandbox, and wait. With ENVD_DIR set, this is the default");
-    add_cluster_commands(app_, arguments_);
-    command("ready", "Exit with 0 if the agent's --ready-file exists")
-        .add_option("FILE", arguments_.ready_file)
-        ->required();
-    command("explain", "Print the fields of a kind of document, or the reason codes")
-        .add_option("TOPIC", arguments_.topic, "NodeProfile, KubeletConfig (kct), ContainerdConfig (cct) or reasons")
-        ->required();
   }
 
   std::variant<Arguments, int> parse(const std::filesystem::path& program, Strings words) {
     if (!words.empty() && words.front() == completion_request) {
+      add_commands("");
       print(completions(app_, Strings(words.begin() + 1, words.end())));
       return 0;
     }
@@ -56,6 +35,7 @@ class Parser {
     }
     // The image stands in for Kruise's, in pods that give it no command.
     if (words.empty() && secure_getenv("ENVD_DIR") != nullptr) words = {"sidecar"};
+    add_commands(words.empty() ? "" : words.front());
     try {
       if (!words.empty()) require_known(app_, words[0]);
       if (words.size() > 1 && words[0] == "pool") require_known(*app_.get_subcommand("pool"), words[1]);
@@ -69,7 +49,38 @@ class Parser {
   }
 
  private:
-  CLI::App& command(const std::string& name, const std::string& about) { return *app_.add_subcommand(name, about); }
+  /// To set up the options of all would take a tenth of a short run, so only `chosen` gets its own, if it is here.
+  void add_commands(const std::string& chosen) {
+    struct Entry {
+      const char* name;
+      const char* about;
+      std::function<void(CLI::App&)> add_options;
+    };
+    const auto own = [this](void (Parser::*add)(CLI::App&)) { return std::bind_front(add, this); };
+    const std::vector<Entry> commands = {
+        {"validate", "Check documents. Needs no node, and runs nothing", [&](auto& to) { reporting(documents(to)); }},
+        {"plan", "Show what apply would do. Writes nothing",
+         [&](auto& to) { exit_code(planning(reporting(documents(to))), "there are changes"); }},
+        {"apply", "Make the node match the documents", [&](auto& to) { changing(planning(reporting(documents(to)))); }},
+        {"status", "Show what is applied, and any drift", own(&Parser::add_status)},
+        {"history", "Show the recent changes, with those that failed", [&](auto& to) { target(reporting(to)); }},
+        {"rollback", "Go back to the revision before", own(&Parser::add_rollback)},
+        {"remove", "Put back what was there before nodesmith", own(&Parser::add_remove)},
+        {"recover", "Undo a change that was left unfinished", [&](auto& to) { locking(target(reporting(to))); }},
+        {"agent", "Apply, then follow the documents and watch for drift", own(&Parser::add_agent)},
+        {"doctor", "Say why this node cannot run Kata, Cube or GPU pods", own(&Parser::add_doctor)},
+        {"lint", "Check workloads against the rules of GPU, Cube and sandbox pools",
+         [&](auto& to) { reporting(documents(to)); }},
+        {"sidecar", "Put envd in $ENVD_DIR for a sandbox, and wait. With ENVD_DIR set, this is the default", [](auto&) {}},
+        {"ready", "Exit with 0 if the agent's --ready-file exists",
+         [&](auto& to) { to.add_option("FILE", arguments_.ready_file)->required(); }},
+        {"explain", "Print the fields of a kind of document, or the reason codes", own(&Parser::add_explain)}};
+    const bool all = std::ranges::none_of(commands, [&](const Entry& one) { return one.name == chosen; });
+    for (const auto& [name, about, add_options] : commands) {
+      if (all || name == chosen) add_options(*app_.add_subcommand(name, about));
+    }
+    if (all) add_cluster_commands(app_, arguments_);
+  }
 
   CLI::App& documents(CLI::App& to) {
     add_documents(to, arguments_.paths).required();
@@ -126,35 +137,46 @@ class Parser {
     add_duration(to, "--settle", timing.settle, 0s, "How long a restarted service must stay healthy");
     to.add_flag("--reboot", arguments_.request.reboot, "Reboot afterwards if a script has asked for it. Drains nothing")
         ->excludes("--root");
-    if (to.get_name() != "agent")
-      add_duration(to, "--lock-timeout", timing.lock, 0s, "How long to wait for another change");
+    if (to.get_name() != "agent") locking(to);
     return to;
+  }
+
+  void locking(CLI::App& to) {
+    add_duration(to, "--lock-timeout", arguments_.request.timing.lock, 0s, "How long to wait for another change");
   }
 
   void exit_code(CLI::App& to, const std::string& when) {
     to.add_flag("--exit-code", arguments_.exit_code, "Exit with 3 if " + when);
   }
 
-  CLI::App& taking_back(const std::string& name, const std::string& about) {
-    CLI::App& to = changing(planning(reporting(command(name, about))));
-    to.add_flag("--dry-run", arguments_.dry_run, "Only show the plan");
+  CLI::App& taking_back(CLI::App& to) {
+    changing(planning(reporting(to))).add_flag("--dry-run", arguments_.dry_run, "Only show the plan");
     return to;
   }
 
-  void add_rollback() {
-    taking_back("rollback", "Go back to the revision before")
-        .add_option("OWNER", arguments_.request.names, "Default: those whose revisions were applied last");
+  void add_status(CLI::App& status) {
+    add_architecture(target(reporting(status)));
+    exit_code(status, "there is drift, or an unfinished change");
   }
 
-  void add_remove() {
-    CLI::App& remove = taking_back("remove", "Put back what was there before nodesmith");
+  void add_explain(CLI::App& explain) {
+    explain.add_option("TOPIC", arguments_.topic, "NodeProfile, KubeletConfig (kct), ContainerdConfig (cct) or reasons")
+        ->required();
+  }
+
+  void add_rollback(CLI::App& rollback) {
+    taking_back(rollback).add_option("OWNER", arguments_.request.names, "Default: those whose revisions were applied last");
+  }
+
+  void add_remove(CLI::App& remove) {
+    taking_back(remove);
     auto* owners = remove.add_option("OWNER", arguments_.request.names, "As status lists them");
     remove.add_flag("--all", arguments_.request.all, "Every owner, and then the ledger and the guard")
         ->excludes(owners);
   }
 
-  void add_agent() {
-    CLI::App& agent = changing(planning(command("agent", "Apply, then follow the documents and watch for drift")));
+  void add_agent(CLI::App& agent) {
+    changing(planning(agent));
     add_documents(agent, arguments_.paths);
     add_choice(
         agent, "--drift", {"report", "repair"},
@@ -166,8 +188,8 @@ class Parser {
     add_pool_membership(agent, arguments_);
   }
 
-  void add_doctor() {
-    CLI::App& doctor = target(reporting(command("doctor", "Say why this node cannot run Kata, Cube or GPU pods")));
+  void add_doctor(CLI::App& doctor) {
+    target(reporting(doctor));
     add_documents(doctor, arguments_.paths);
     add_architecture(doctor);
     doctor.add_option("--kubeconfig", arguments_.kube.kubeconfig, "Default: on a running node, the kubelet's")

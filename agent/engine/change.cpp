@@ -91,6 +91,15 @@ Attempt attempt_for(const Node& node, const Request& request, const Plan& plan) 
   return attempt;
 }
 
+/// A ledger that could not be read again would lock the node against every later change.
+Status require_readable(const Ledger& ledger) {
+  constexpr std::size_t most_bytes = 128U << 20U;
+  if (print_ledger(ledger).size() <= most_bytes) return {};
+  return fail(Reason::NodeFileInvalid, places::ledger,
+              cat("with the revisions and the original files, it would be larger than ", size_text(most_bytes)),
+              "give large files as artifacts");
+}
+
 /// One request, under the node's lock.
 class Change {
  public:
@@ -135,6 +144,7 @@ class Change {
     report_ = report_of(planning_->plan(ledger_));
     report_.warnings = std::move(recovered.warnings);
     if (report_.ending == Ending::Refused) return {};
+    if (report_.ending == Ending::Planned) TRY(require_readable(report_.plan.ledger));
     if (on_plan) on_plan(report_.plan);
     if (const Status there = gather_supplies(node_->root, report_.plan, artifacts_); !there) {
       report_.ending = Ending::Refused;
@@ -192,7 +202,7 @@ Result<Report> change_node(const Node& node, const Request& request, const std::
   }
   const Lock lock = TRY(lock_node(node, request.timing.lock));
   auto report = Change(node, request, planning).make(lock, on_plan);
-  if (report && report->ending == Ending::Refused && TRY(node.root.list(places::state_folder)).empty()) {
+  if ((!report || report->ending == Ending::Refused) && TRY(node.root.list(places::state_folder)).empty()) {
     TRY(remove_empty_folder(node.root, places::state_folder));
     for (const auto& folder : std::views::reverse(lock.parents)) TRY(remove_empty_folder(node.root, folder));
   }

@@ -71,6 +71,12 @@ Status claim(Sketch& sketch, const std::string& owner, const WholeFile& file) {
     }
   }
   const FileState present = TRY(sketch.writable(file.path));
+  // The ledger keeps the original, and must stay small enough to be read again.
+  constexpr std::size_t most_bytes = 16U << 20U;
+  if (present.content.size() > most_bytes && !sketch.ledger.files.contains(file.path)) {
+    return fail(Reason::NodeFileInvalid, file.path, cat("it is larger than ", size_text(most_bytes)),
+                "move it away, or replace it with an artifact");
+  }
   FileRecord& record = sketch.ledger.files.try_emplace(file.path, FileRecord{.original = present}).first->second;
   WholeFile wanted = file;
   wanted.content = sha256(file.content);

@@ -14,6 +14,8 @@ std::string without_lone_semicolons(const std::string& text) {
   return safe;
 }
 
+constexpr std::size_t most_bytes_put_in = 16U << 20U;
+
 std::string escaped(std::string text, Destination destination) {
   if (destination == Destination::File || destination == Destination::Line) return text;
   text = replace_all(text, "%", "%%");
@@ -79,6 +81,9 @@ Result<Substituted> Substitution::apply(std::string_view text, Destination desti
     if (!value && segment.kind == Segment::Kind::Expression) commands = {segment.text};
     whole.commands.insert(whole.commands.end(), commands.begin(), commands.end());
     const std::string& part = value ? value->text : segment.source;
+    bytes_put_in_ += part.size();
+    if (bytes_put_in_ > most_bytes_put_in)
+      return unusable(commands, place, cat("variables and expressions give over ", size_text(most_bytes_put_in)));
     const std::string wrong = has_outcomes() || commands.empty() ? misfit(part, one_line) : "";
     if (!wrong.empty()) return unusable(commands, place, wrong);
     whole.text += value ? escaped(part, destination) : part;

@@ -56,6 +56,7 @@ class Substitution {
 
   const Outcomes* outcomes_;
   OnFailure on_failure_;
+  std::size_t bytes_put_in_ = 0;
   Strings commands_;
   std::set<std::string> suspects_;
 };

@@ -90,8 +90,12 @@ TomlKey key_of_header(std::string_view line) {
 class TomlReader {
  public:
   explicit TomlReader(TomlFile& file) : file_(file), line_starts_{first_byte(file.text_)} {
+    line_points_.push_back(line_starts_.front() == 0 ? 0 : 1);
     for (std::size_t at = 0; at < file.text_.size(); ++at) {
-      if (file.text_[at] == '\n') line_starts_.push_back(at + 1);
+      if ((static_cast<unsigned char>(file.text_[at]) & 0xC0U) == 0x80) further_bytes_.push_back(at - further_bytes_.size() - 1);
+      if (file.text_[at] != '\n') continue;
+      line_starts_.push_back(at + 1);
+      line_points_.push_back(at + 1 - further_bytes_.size());
     }
   }
 
@@ -113,13 +117,9 @@ class TomlReader {
  private:
   /// toml++ counts columns in code points.
   [[nodiscard]] std::size_t offset(toml::source_position position) const {
-    const std::string& text = file_.text_;
-    std::size_t at = line_starts_.at(position.line - 1);
-    for (auto column = position.column; column > 1 && at < text.size(); --column) {
-      ++at;
-      while (at < text.size() && (static_cast<unsigned char>(text[at]) & 0xC0U) == 0x80) ++at;
-    }
-    return at;
+    const std::size_t point = line_points_.at(position.line - 1) + std::max(position.column, 1U) - 1;
+    const auto before = std::ranges::lower_bound(further_bytes_, point) - further_bytes_.begin();
+    return std::min(point + static_cast<std::size_t>(before), file_.text_.size());
   }
 
   void walk(const toml::table& table, const TomlKey& path, bool addressable, bool in_line) {
@@ -148,6 +148,8 @@ class TomlReader {
 
   TomlFile& file_;
   std::vector<std::size_t> line_starts_;
+  std::vector<std::size_t> line_points_;    ///< The same in code points.
+  std::vector<std::size_t> further_bytes_;  ///< For each byte that continues a code point, the number of that.
 };
 
 TomlKey operator+(TomlKey table, const TomlKey& rest) {

@@ -69,6 +69,8 @@ PAST_A_LIMIT = {
         "over 64 MiB",
     ),
     "aliases in a kubelet's config": (lambda: as_json(kct(raw=doubling(40, "[*, *]"))), "expand to over 32 MiB"),
+    "a variable many times": (lambda: as_json(kct(variables={"a": "x" * MIB}, raw="${a}" * 5000)), "give over 16 MiB"),
+    "a dotted TOML key": (lambda: as_json(cct(main={"rawTOML": "a." * 200_000 + "a = 1"})), "deeper than 64"),
     "nested TOML": (lambda: as_json(cct(main={"rawTOML": "a = " + "[" * 100_000})), "depth"),
 }
 
@@ -107,6 +109,24 @@ def test_an_expression_that_prints_without_end_fails(node):
     document = kct(raw=KUBELET_HEADER + "a: ${EXPR|yes|END}\n")
     words = ("plan", "--root", node.root, "--on-expr-failure=fail", "-f", "-")
     assert "1 MiB" in refusal(*words, input=as_json(document), expect=1)
+
+
+def test_the_output_of_an_expression_cannot_be_multiplied_without_bound(node):
+    document = kct(raw="${EXPR|seq 100000|END}" * 5000)
+    assert "give over 16 MiB" in refusal("plan", "--root", node.root, "-f", "-", input=as_json(document), expect=1)
+
+
+def test_a_file_too_large_for_the_ledger_is_not_replaced(node):
+    sparse(node.path("/etc/a"), 50 * MIB)
+    assert "larger than 16 MiB" in node.refusal(profile(files=[{"path": "/etc/a", "content": "a"}]))
+
+
+def test_originals_that_would_make_the_ledger_unreadable_are_not_replaced(node):
+    files = [{"path": f"/etc/{number}", "content": "a"} for number in range(2)]
+    for file in files:
+        sparse(node.path(file["path"]), 12 * MIB)  # In JSON, a zero takes six bytes.
+    assert "would be larger than 128 MiB" in node.refusal(profile(files=files))
+    assert not node.path("/var/lib/nodesmith").exists()
 
 
 @pytest.mark.parametrize("size", [5 * MIB, 4 * CAP], ids=["5 MiB", "4 GiB"])
