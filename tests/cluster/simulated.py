@@ -1,22 +1,15 @@
 """The installed chart with its controller as a process, and pools of simulated nodes."""
 
-import http.client
-import itertools
 import tomllib
-from contextlib import closing
 from pathlib import Path
 
 from documents import FAULT_INJECTOR, cct, profile
-from nodelab import LabError
-from nodelab.daemon import Daemon
-from nodelab.simulation import arguments_of
+from nodelab.controller import Controller
 from pools import NAMESPACE, NODESMITH, POOL_LABEL, PROFILES, Operator, Pool, annotation, as_input, report_of
 
 CONFIG = "/etc/containerd/config.toml"
 ORIGINAL = 'version = 2\n\n[plugins."io.containerd.grpc.v1.cri"]\n  sandbox_image = "original"\n'
 STARTUP_TAINT = "nodesmith.dev/startup"
-
-_PORTS = itertools.count(9464)
 
 
 def fault(kind, match=".new to config.toml"):
@@ -33,34 +26,6 @@ def image_on(node):
     return tomllib.loads(file_on(node).read_text())["plugins"]["io.containerd.grpc.v1.cri"]["sandbox_image"]
 
 
-class Controller:
-    """Has the Deployment's arguments and a token of its service account."""
-
-    def __init__(self, lab):
-        self._lab, self._port = lab, next(_PORTS)
-        name = f"controller-{self._port}"
-        spec = lab.get(f"--namespace={NAMESPACE}", "deployment/nodesmith-controller")["spec"]["template"]["spec"]
-        self.arguments = arguments_of({"metadata": {"name": name, "namespace": NAMESPACE}, "spec": spec})
-        with closing(lab.api()) as api:
-            self.token = api.token(NAMESPACE, spec["serviceAccountName"])
-        kubeconfig = lab.folder / f"{name}.conf"
-        kubeconfig.write_text(lab.token_kubeconfig(self.token))
-        words = [*self.arguments, "--kubeconfig", kubeconfig]
-        words[words.index("--metrics-address") + 1] = f"127.0.0.1:{self._port}"
-        argv = lab.network.inside(["env", "-i", f"HOSTNAME={name}", NODESMITH, *words])
-        self.process = Daemon(name, argv, lab.folder / f"{name}.log")
-        self.process.start()
-
-    def metrics(self):
-        with closing(http.client.HTTPConnection("127.0.0.1", self._port)) as connection:
-            try:
-                connection.sock = self._lab.network.connect("127.0.0.1", self._port, 30)
-                connection.request("GET", "/metrics")
-                return connection.getresponse().read().decode()
-            except OSError as error:
-                raise LabError(f"no metrics: {error}") from None
-
-
 class Site(Operator):
     def __init__(self, lab, kubelets):
         super().__init__(lab, 90, self._require_running)
@@ -68,7 +33,7 @@ class Site(Operator):
         # It is in no pool, and the controller writes to it last.
         self._bystander = kubelets.add_node("zz-bystander")
         self.install(image={"repository": "localhost/nodesmith", "tag": "dev"})
-        self.controller = Controller(lab)
+        self.controller = Controller(lab, NODESMITH, NAMESPACE)
 
     def catch_up(self):
         """Returns once the controller has acted on the Nodes as they are now, so what it has not done it will not."""

@@ -9,12 +9,14 @@ from documents import config_map, profile, text_of
 from nodelab import open_lab
 from nodelab.cluster import API_SERVER
 from nodelab.commands import run
+from nodelab.controller import Controller
 from nodelab.network import API_SERVICE_ADDRESS
-from nodelab.simulation import arguments_of, simulated_kubelets
+from nodelab.pods import arguments_of
+from nodelab.simulation import simulated_kubelets
 from pools import NAMESPACE, NODESMITH, POOL_LABEL, PROFILES, Operator, Pool
 from resource_sets import apply_key_by_key, payload_of
 
-from .simulated import Controller, file_on
+from .simulated import file_on
 
 PODS = f"/api/v1/namespaces/{NAMESPACE}/pods"
 DAEMON_SETS = f"/apis/apps/v1/namespaces/{NAMESPACE}/daemonsets"
@@ -43,7 +45,7 @@ def operator(lab, kubelets):
 @pytest.fixture
 def start_controller(lab):
     started = []
-    yield lambda: started.append(Controller(lab))
+    yield lambda: started.append(Controller(lab, NODESMITH, NAMESPACE))
     for controller in started:
         controller.process.kill()
         print(controller.process.output())

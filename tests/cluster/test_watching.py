@@ -1,8 +1,7 @@
 """Where an operator sees how a pool stands."""
 
+from nodelab.controller import Controller
 from pools import NAMESPACE, NODESMITH, annotation, condition
-
-from .simulated import Controller
 
 
 def test_a_rollout_shows_on_the_profile_the_nodes_and_in_the_metrics(site, pool):
@@ -57,7 +56,7 @@ def test_of_two_controllers_one_leads_and_the_other_takes_over(site, pool):
         return lease["spec"]["holderIdentity"]
 
     site.catch_up()
-    first, second = site.controller, Controller(site.lab)
+    first, second = site.controller, Controller(site.lab, NODESMITH, NAMESPACE)
     holder = leader()
     try:
         site.wait_for("the second controller", second.metrics)

@@ -41,6 +41,10 @@ class Api:
     def get(self, path: str) -> Any:
         return self._exchange("GET", path)
 
+    def text(self, path: str) -> str:
+        """For what is not JSON, such as /metrics."""
+        return self._read("GET", path).decode()
+
     def create(self, path: str, body: object) -> Any:
         return self._exchange("POST", path, body)
 
@@ -75,8 +79,11 @@ class Api:
         self._connection.close()
 
     def _exchange(self, method: str, path: str, body: object = None, content_type: str = "application/json") -> Any:
+        return json.loads(self._read(method, path, body, content_type))
+
+    def _read(self, method: str, path: str, body: object = None, content_type: str = "application/json") -> bytes:
         try:
-            return json.load(self._send(method, path, body, content_type))
+            return self._send(method, path, body, content_type).read()
         except (OSError, http.client.HTTPException) as error:
             self.close()
             raise LabError(f"{method} {path}: {error!r}") from None

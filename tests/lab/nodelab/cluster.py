@@ -19,13 +19,24 @@ from .waiting import wait_for
 API_SERVER = f"https://{GATEWAY}:443"
 Manifests = str | Path | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
-_ETCD = "http://127.0.0.1:2379"
-_AUDIT_POLICY = {
-    "apiVersion": "audit.k8s.io/v1",
-    "kind": "Policy",
-    "omitStages": ["RequestReceived"],
-    "rules": [{"level": "Metadata", "verbs": ["create", "update", "patch", "delete", "deletecollection"]}],
-}
+ETCD_PORT = 2379
+
+_ETCD = f"http://127.0.0.1:{ETCD_PORT}"
+_WRITES = ("create", "update", "patch", "delete", "deletecollection")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Where a control plane differs from the tests' usual one."""
+
+    # The audit log has every request of these users. With none, it has everyone's writes.
+    audited_users: Sequence[str] = ()
+    controller_manager_flags: Sequence[str] = ()
+
+    def audit_policy(self) -> dict[str, object]:
+        scope = {"users": self.audited_users} if self.audited_users else {"verbs": _WRITES}
+        rules = [{"level": "Metadata", **scope}]
+        return {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": rules}
 
 
 @dataclass(frozen=True)
@@ -39,14 +50,15 @@ class Write:
 
 
 class Cluster:
-    def __init__(self, folder: Path, network: Network, authority: Authority) -> None:
+    def __init__(self, folder: Path, network: Network, authority: Authority, settings: Settings) -> None:
         folder.mkdir()
         self._folder = folder
         self._network = network
         self._programs = programs.kubernetes()
         admin = authority.client("admin", "/O=system:masters/CN=kubernetes-admin")
         self._authority, self._admin = authority, admin
-        (folder / "audit-policy.json").write_text(json.dumps(_AUDIT_POLICY))
+        (folder / "audit-policy.json").write_text(json.dumps(settings.audit_policy()))
+        self.audit_log = folder / "audit.log"
         self.kubeconfig = folder / "admin.conf"
         self.kubeconfig.write_text(authority.kubeconfig(API_SERVER, admin))
         self.kubeconfig.chmod(0o600)
@@ -75,7 +87,7 @@ class Cluster:
             "--enable-admission-plugins=NodeRestriction",
             "--allow-privileged",
             f"--audit-policy-file={folder}/audit-policy.json",
-            f"--audit-log-path={folder}/audit.log",
+            f"--audit-log-path={self.audit_log}",
             # In megabytes: so many that the file is never rotated.
             "--audit-log-maxsize=10000",
         )
@@ -90,6 +102,7 @@ class Cluster:
             f"--cluster-signing-key-file={authority.root.key}",
             # It would create the default folder on this machine.
             f"--flex-volume-plugin-dir={folder}/volume-plugins",
+            *settings.controller_manager_flags,
         )
         self._scheduler = self._daemon(self._programs / "kube-scheduler", *client)
 
@@ -150,7 +163,7 @@ class Cluster:
     def writes(self, user: str | None = None) -> list[Write]:
         """All since the lab began, oldest first, from the API server's audit log."""
         found = []
-        for line in (self._folder / "audit.log").read_text().splitlines():
+        for line in self.audit_log.read_text().splitlines():
             # A line may be unfinished, also for good if the server was killed.
             with suppress(json.JSONDecodeError):
                 event = json.loads(line)

@@ -20,6 +20,12 @@ class Daemon:
     def running(self) -> bool:
         return self._process is not None and self._process.poll() is None
 
+    @property
+    def pid(self) -> int:
+        if self._process is None:
+            raise ProcessDied(f"{self._name} has not been started")
+        return self._process.pid
+
     def start(self) -> None:
         """Does nothing if it is running."""
         if self.running:
@@ -37,9 +43,7 @@ class Daemon:
     @property
     def stopped(self) -> bool:
         """By SIGSTOP."""
-        if self._process is None or not self.running:
-            return False
-        return "State:\tT" in Path(f"/proc/{self._process.pid}/status").read_text()
+        return self.running and "State:\tT" in Path(f"/proc/{self.pid}/status").read_text()
 
     def signal(self, number: int) -> None:
         if self._process is not None:

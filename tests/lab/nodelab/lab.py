@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from . import busybox, requirements
-from .cluster import Cluster
+from .cluster import Cluster, Settings
 from .lifetime import scratch_folder, signals_as_interrupts
 from .machine import Model
 from .network import Network, private_network
@@ -22,7 +22,7 @@ _FIRST_WEB_PORT = 8000
 class Lab(Cluster):
     """A cluster with its nodes and servers. Get one from `open_lab`."""
 
-    def __init__(self, folder: Path, network: Network, cleanup: ExitStack) -> None:
+    def __init__(self, folder: Path, network: Network, cleanup: ExitStack, settings: Settings) -> None:
         self.folder = folder
         self.network = network
         self.nodes: list[Node] = []
@@ -32,7 +32,7 @@ class Lab(Cluster):
         self._registries_created = 0
         self._web_servers_created = 0
         self._archives: dict[str, list[Path]] = {}
-        super().__init__(folder / "control-plane", network, self._authority)
+        super().__init__(folder / "control-plane", network, self._authority, settings)
         cleanup.callback(self.stop)
 
     def add_node(self, containerd: str = "1.6", *, arch: str = "amd64", kernel_options: str = "") -> Node:
@@ -110,10 +110,10 @@ class Lab(Cluster):
 
 
 @contextmanager
-def open_lab() -> Iterator[Lab]:
+def open_lab(settings: Settings | None = None) -> Iterator[Lab]:
     """A running control plane with no nodes yet. Call it, and the lab's methods, from the main thread."""
     requirements.check()
     with signals_as_interrupts(), scratch_folder() as folder, private_network() as network, ExitStack() as cleanup:
-        lab = Lab(folder, network, cleanup)
+        lab = Lab(folder, network, cleanup, settings or Settings())
         lab.start()
         yield lab

@@ -1,52 +1,24 @@
 """Nodes that are folders, and a stand-in for their kubelets. The DaemonSet controller and the scheduler are real."""
 
-import base64
-import re
 import signal
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from .api import Refused
 from .daemon import Daemon
-from .errors import LabError, ProcessDied
+from .errors import ProcessDied
 from .lab import Lab
+from .pods import condition, lay_out_agent, running_status, timestamp, write_file
 
 _LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
 _POLL_SECONDS = 0.15
 _RENEW_SECONDS = 10
 _RESTART_SECONDS = 2
-
-
-def arguments_of(pod: Any) -> list[str]:
-    """What the first container's program is given, with `$(NAME)` filled in and `--flag=value` as two words."""
-    container = pod["spec"]["containers"][0]
-    variables = {"$$": "$"}
-    for variable in container.get("env", []):
-        reference = f"$({variable['name']})"
-        if source := variable.get("valueFrom", {}).get("fieldRef"):
-            part, name = source["fieldPath"].split(".", 1)
-            variables[reference] = pod[part].get(name, "")
-        else:
-            variables[reference] = variable.get("value", "")
-    words = []
-    for word in [*container.get("command", [])[1:], *container.get("args", [])]:
-        filled = re.sub(r"\$\$|\$\(\w+\)", lambda found: str(variables.get(found[0], found[0])), word)
-        words += filled.split("=", 1) if filled.startswith("--") else [filled]
-    return words
-
-
-def confined(words: Sequence[str], root: Path, container: Path) -> list[str]:
-    """An agent's arguments for the node `root`, with its own paths in `container`. They never hold `--host`."""
-    kept = [f"{container}{word}" if word.startswith("/") else word for word in words if word != "--host"]
-    if any(word.startswith("--host") for word in kept):
-        raise LabError(f"these arguments might change this machine: {' '.join(words)}")
-    return [*kept, "--root", str(root)]
 
 
 @dataclass
@@ -96,7 +68,7 @@ class Kubelets:
         node = SimulatedNode(name, self._folder / name / "root", dict(environment or {}))
         node.root.mkdir(parents=True)
         for path, content in (files or {}).items():
-            _write(Path(f"{node.root}{path}"), content.encode())
+            write_file(Path(f"{node.root}{path}"), content.encode())
         usual = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"}
         room = {"cpu": "8", "memory": "16Gi", "ephemeral-storage": "100Gi", "pods": "110"}
         registration = {
@@ -105,7 +77,7 @@ class Kubelets:
             "status": {
                 "capacity": room,
                 "allocatable": room,
-                "conditions": [_condition("Ready", "True")],
+                "conditions": [condition("Ready", "True")],
                 "nodeInfo": {"bootID": "first"},
             },
         }
@@ -119,7 +91,7 @@ class Kubelets:
         """Its pods stay as they are. It is marked unreachable at once, which takes Kubernetes most of a minute."""
         with self._lock:
             self._switch_off(node)
-            status = {"status": {"conditions": [_condition("Ready", "Unknown")]}}
+            status = {"status": {"conditions": [condition("Ready", "Unknown")]}}
             self._api.patch(f"/api/v1/nodes/{node.name}/status", status, "strategic-merge")
 
     def remove_node(self, node: SimulatedNode) -> None:
@@ -172,7 +144,7 @@ class Kubelets:
     def _renew_leases(self) -> None:
         for node in self._nodes.values():
             if node.alive and time.monotonic() - node.renewed > _RENEW_SECONDS:
-                self._api.patch(f"{_LEASES}/{node.name}", {"spec": {"renewTime": _now("%S.%f")}})
+                self._api.patch(f"{_LEASES}/{node.name}", {"spec": {"renewTime": timestamp("%S.%f")}})
                 node.renewed = time.monotonic()
 
     def _sync_pods(self) -> None:
@@ -212,22 +184,11 @@ class Kubelets:
             ready = agent.process.running and agent.ready_file.exists()
         said = {one["type"]: one["status"] for one in pod["status"].get("conditions", [])}
         if said.get("Ready") != str(ready):
-            self._api.patch(f"{path}/status", {"status": _running(pod, ready)}, "strategic-merge")
+            self._api.patch(f"{path}/status", {"status": running_status(pod, ready)}, "strategic-merge")
 
     def _prepare(self, pod: Any, node: SimulatedNode) -> _Agent:
-        namespace, spec = pod["metadata"]["namespace"], pod["spec"]
         container = self._folder / node.name / pod["metadata"]["name"]
-        secrets = {one["name"]: one["secret"]["secretName"] for one in spec.get("volumes", []) if "secret" in one}
-        for mount in spec["containers"][0].get("volumeMounts", []):
-            if name := secrets.get(mount["name"]):
-                for key, content in self._api.get(f"/api/v1/namespaces/{namespace}/secrets/{name}")["data"].items():
-                    _write(Path(f"{container}{mount['mountPath']}", key), base64.b64decode(content))
-        token = self._api.token(namespace, spec["serviceAccountName"], pod)
-        _write(container / "kubeconfig", self._lab.token_kubeconfig(token).encode())
-
-        words = confined([*arguments_of(pod), "--kubeconfig", "/kubeconfig"], node.root, container)
-        ready_file = Path(words[words.index("--ready-file") + 1])
-        ready_file.parent.mkdir(parents=True, exist_ok=True)
+        words, ready_file = lay_out_agent(self._lab, self._api, pod, node.root, container)
         variables = [f"{name}={value}" for name, value in node.environment.items()]
         argv = self._lab.network.inside(["env", "-i", "PATH=/usr/bin:/bin", *variables, self._program, *words])
         return _Agent(node, Daemon("agent", argv, self._folder / node.name / "log"), ready_file)
@@ -257,12 +218,6 @@ def _terminate(agent: _Agent, grace_seconds: float) -> bool:
     return not agent.process.running
 
 
-def _running(pod: Any, ready: bool) -> dict[str, object]:
-    state = {"ready": ready, "restartCount": 0, "imageID": "", "state": {"running": {"startedAt": _now()}}}
-    containers = [{"name": one["name"], "image": one["image"], **state} for one in pod["spec"]["containers"]]
-    return {"phase": "Running", "conditions": [_condition("Ready", str(ready))], "containerStatuses": containers}
-
-
 def _task_status(pod: Any, state: Mapping[str, Any]) -> dict[str, object]:
     phase = "Running" if "running" in state else "Pending"
     if "terminated" in state:
@@ -274,16 +229,3 @@ def _task_status(pod: Any, state: Mapping[str, Any]) -> dict[str, object]:
 
 def _state_names(status: Any) -> list[str]:
     return [name for container in status.get("containerStatuses", []) for name in container["state"]]
-
-
-def _condition(kind: str, status: str) -> dict[str, str]:
-    return {"type": kind, "status": status, "lastTransitionTime": _now()}
-
-
-def _now(seconds: str = "%S") -> str:
-    return datetime.now(UTC).strftime(f"%Y-%m-%dT%H:%M:{seconds}Z")
-
-
-def _write(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
