@@ -1,12 +1,10 @@
 #include "agent/cli/pool_control.h"
 
 #include "agent/pool/names.h"
-#include "agent/pool/objects.h"
+#include "agent/pool/profile_objects.h"
 
 namespace nodesmith {
 namespace {
-
-std::string path_of(const std::string& name) { return cat(names::profiles_path, '/', name); }
 
 /// A second spelling beside the profile's own would make it invalid.
 std::string spelling_in(const Json& object, const std::string& field) {
@@ -21,14 +19,14 @@ Status set_rollout(KubeClient& client, const Json& profile, const std::string& f
   const std::string rollout = spelling_in(at(profile, {"spec"}), "rollout");
   Json patch;
   patch["spec"][rollout][spelling_in(at(profile, {"spec", rollout}), field)] = value;
-  TRY(client.patch(path_of(text_at(profile, {"metadata", "name"})), patch));
+  TRY(client.patch(names::profile_path(text_at(profile, {"metadata", "name"})), patch));
   return {};
 }
 
 Result<std::string> retry(KubeClient& client, const Pool& pool) {
   Json patch;
   patch["metadata"]["annotations"][names::retry] = cat(wall_now().time_since_epoch() / 1us);
-  TRY(client.patch(path_of(pool.name), patch));
+  TRY(client.patch(names::profile_path(pool.name), patch));
   return cat(pool.name,
              pool.memory.halt ? " tries its revision again" : " is not halted; any node that failed tries again",
              pool.rollout.paused ? ", once it is resumed." : ".");
@@ -87,7 +85,7 @@ Result<std::string> undo(KubeClient& client, Json profile, const std::string& to
 }  // namespace
 
 Result<Json> get_profile(KubeClient& client, const std::string& name) {
-  auto profile = client.get(path_of(name));
+  auto profile = client.get(names::profile_path(name));
   if (profile || profile.error().reason != Reason::ApiNotFound) return profile;
   Strings known;
   const auto listed =

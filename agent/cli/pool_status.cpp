@@ -10,8 +10,9 @@
 #include "agent/cli/progress.h"
 #include "agent/cli/text_output.h"
 #include "agent/kube/mirror.h"
+#include "agent/kube/pages.h"
 #include "agent/pool/names.h"
-#include "agent/pool/objects.h"
+#include "agent/pool/node_objects.h"
 #include "hostexec/log.h"
 
 namespace nodesmith {
@@ -30,8 +31,7 @@ Result<Objects> listed(KubeClient& client, const std::string& path, Json (*keep)
   Objects objects;
   TRY(client.list(path, [&](Json&& object) {
     const std::string name = text_at(object, {"metadata", "name"});
-    const std::string space = text_at(object, {"metadata", "namespace"});
-    Json& kept = objects[space.empty() ? name : cat(space, '/', name)];
+    Json& kept = objects[object_key(object)];
     kept = keep == nullptr ? std::move(object) : keep(object);
     kept["metadata"]["name"] = name;
   }));
@@ -71,6 +71,8 @@ class PoolStatus {
     RolloutDisplay progress(!arguments_->json && isatty(STDOUT_FILENO) != 0);
     for (Moment warn_at = now() + patience; !has_ended(deadline);) {
       progress.show(views_);
+      // A large pool has an event every few milliseconds, and each judgement reads all its nodes.
+      pause_for(100ms);
       // A soak and a window end with no event.
       mirrors.wait(std::min(deadline, now() + 1s));
       const auto trouble = profiles.trouble() ? profiles.trouble() : nodes.trouble();

@@ -1,6 +1,7 @@
 #include "agent/cli/pool_view.h"
 
-#include "agent/pool/objects.h"
+#include "agent/kube/conditions.h"
+#include "agent/pool/profile_objects.h"
 
 namespace nodesmith {
 
@@ -27,8 +28,7 @@ PoolView view_of(const Json& profile, const std::vector<PoolNode>& nodes, WallTi
       .summary = summarise(pool, nodes, time)};
   // Without a revision it has no selector either, and would seem to have finished on no nodes.
   if (pool.revision.empty()) view.summary = {"Pending", "it has no revision yet"};
-  for (const auto& condition : items_at(status, {"conditions"})) {
-    if (text_at(condition, {"type"}) != "Valid" || text_at(condition, {"status"}) != "False") continue;
+  if (const Json& condition = condition_in(profile, "Valid"); text_at(condition, {"status"}) == "False") {
     view.invalid = {reason_named(text_at(condition, {"reason"})), pool.name, text_at(condition, {"message"})};
     view.summary.phase = "Invalid";
     view.summary.message = view.invalid->message;

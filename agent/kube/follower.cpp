@@ -109,7 +109,7 @@ void Follower::read_events() {
   } else if (!attempt.settled && now() >= *attempt.answered + settling_time) {
     attempt.settled = true;
     failures_ = relists_ = 0;
-    excused_ = false;
+    excused_ = denied_ = false;
     set_trouble(std::nullopt);
   }
 }
@@ -159,7 +159,11 @@ void Follower::handle_refusal(const Attempt& attempt, const KubeAnswer& answer) 
   if (is_version_lost(answer) && ++relists_ <= 2) return;
   const std::chrono::seconds asked(
       std::clamp<std::int64_t>(number_at(answer.body, {"details", "retryAfterSeconds"}), 0, 300));
-  back_off(attempt.exchange->refusal(answer), std::max<Duration>(attempt.exchange->retry_after(), asked));
+  Problem problem = attempt.exchange->refusal(answer);
+  // A server that is starting throttles watches until its cache is filled, and forbids all until it has read its roles.
+  const bool is_first_denial = answer.status == 403 && !std::exchange(denied_, true);
+  if (answer.status == 429 || is_first_denial) problem.reason = Reason::ApiServerUnreachable;
+  back_off(std::move(problem), std::max<Duration>(attempt.exchange->retry_after(), asked));
 }
 
 void Follower::list_again() {

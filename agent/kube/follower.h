@@ -68,6 +68,7 @@ class Follower final : public Mirror {
   int failures_ = 0;
   int relists_ = 0;
   bool excused_ = false;
+  bool denied_ = false;
 };
 
 }  // namespace nodesmith

@@ -27,7 +27,8 @@ class Mirror {
 
   /// By "NAMESPACE/NAME", or by "NAME" for a kind that has no namespaces. They stay through an outage.
   [[nodiscard]] virtual const std::map<std::string, Json>& objects() const = 0;
-  /// Why the objects may be behind: they have not been listed yet, or the last request has failed.
+  /// Why the objects may be behind: they have not been listed yet, or the last request has failed. It is
+  /// ApiServerUnreachable as long as the server may only be starting.
   [[nodiscard]] virtual std::optional<Problem> trouble() const = 0;
   /// Takes in what a write has returned. No older version replaces it afterwards.
   virtual void offer(const Json& object) = 0;

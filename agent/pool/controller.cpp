@@ -16,6 +16,8 @@ namespace {
 
 /// Events that come closer than this share a pass.
 constexpr Duration least_interval = 200ms;
+/// A pass reads every Node, and a larger cluster has more events too. This keeps the share of a core that passes take.
+constexpr Duration interval_per_thousand_nodes = 500ms;
 constexpr Duration retry_interval = 2s;
 
 /// On the host's network, two pods on one node have the same host name.
@@ -58,8 +60,9 @@ class Controller {
         next = std::min(next, earliest);
       if (now() < next) continue;
       const auto passed = reconciler.pass();
-      earliest = now() + least_interval;
-      next = passed ? std::max(*passed, earliest) : now() + retry_interval;
+      earliest =
+          now() + std::max<Duration>(least_interval, interval_per_thousand_nodes * reconciler.node_count() / 1000);
+      next = passed ? std::max(*passed, now() + least_interval) : now() + retry_interval;
       note(passed);
       metrics_.publish(true, reconciler.figures());
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "agent/pool/objects.h"
+#include "agent/pool/profile_objects.h"
 
 namespace nodesmith {
 namespace {

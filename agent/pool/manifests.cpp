@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "agent/pool/names.h"
-#include "agent/pool/objects.h"
+#include "agent/pool/profile_objects.h"
 #include "base/digest.h"
 #include "render/formats/yaml_splice.h"
 #include "templates/templates.h"

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "agent/engine/change.h"
+#include "agent/pool/member_pass.h"
 #include "agent/pool/node_link.h"
 #include "agent/pool/readiness.h"
 
@@ -17,7 +18,7 @@ class Member {
   Report change(Request request);
   [[nodiscard]] bool is_rebooting() const;
   /// Whether it holds its turn until a runtime is out of use. Nothing wakes the agent when it is.
-  [[nodiscard]] bool is_lingering() const { return lingers_.has_value(); }
+  [[nodiscard]] bool is_lingering() const { return pass_.lingers.has_value(); }
   [[nodiscard]] bool has_runtimes() const { return !readiness_.runtimes().empty(); }
   /// Between passes.
   void check_runtimes();
@@ -26,6 +27,7 @@ class Member {
  private:
   [[nodiscard]] std::string applied_in(const Ledger& ledger) const;
   void begin_pass(const std::string& revision);
+  std::optional<Report> keep_waiting(const Request& request);
   Report work(Request& request);
   void post_events(const Report& report);
   bool may_proceed(const Plan& plan, const Request& request);
@@ -33,10 +35,6 @@ class Member {
   bool take_turn(const Ledger& ledger);
   [[nodiscard]] std::optional<Problem> reason_to_linger(const Plan& plan, const Request& request) const;
   void note_needs(const Plan& plan);
-  void note_outcome(const Report& report, const Ledger& ledger);
-  void note_applied(const Report& report, const Ledger& ledger);
-  void note(NodeReport::State state, const Fault* fault = nullptr);
-  void fail_turn(const Fault* fault);
   [[nodiscard]] bool is_broken(const Report& report, const Ledger& ledger) const;
   Status reboot_if_due(const Ledger& ledger);
 
@@ -46,14 +44,8 @@ class Member {
   NodeLink link_;
   Readiness readiness_;
   Moment going_down_until_;
-  // Of the pass that is running.
-  NodeReport last_;
-  NodeReport next_;
-  std::optional<Turn> turn_;
-  bool in_turn_ = false;
-  bool needs_turn_ = false;
+  MemberPass pass_;  ///< The one that is running, or else the last.
   Strings leaving_;  ///< The runtimes that its turn is to remove.
-  std::optional<Problem> lingers_;
 };
 
 }  // namespace nodesmith

@@ -34,7 +34,8 @@ struct NodeReport {
   std::string message;  ///< That, or what it would do.
   // The runtimes of the revision `applied`, by the names of their offers.
   Strings passing;
-  std::map<std::string, std::string> failing;  ///< With why: a check that fails, or that it is being removed.
+  std::map<std::string, std::string> failing;  ///< Each with why.
+  Strings leaving;                             ///< Those that its turn is about to remove, which may be another pool's.
 
   bool operator==(const NodeReport&) const = default;
 };

@@ -45,6 +45,8 @@ constexpr const char* smoke_proof = "nodesmith.dev/proof";  ///< Annotation
 constexpr const char* managed_by = "app.kubernetes.io/managed-by";
 constexpr const char* manager = "nodesmith";
 
+inline std::string profile_path(const std::string& name) { return cat(profiles_path, '/', name); }
+inline std::string node_path(const std::string& name) { return cat(nodes_path, '/', name); }
 inline std::string smoke_class(const std::string& handler) { return "nodesmith-smoke-" + handler; }
 inline std::string daemon_set(const std::string& pool) { return "nodesmith-" + pool; }
 inline std::string revert_daemon_set(const std::string& pool) { return "nodesmith.revert-" + pool; }

@@ -2,7 +2,8 @@
 
 #include "agent/pool/events.h"
 #include "agent/pool/names.h"
-#include "agent/pool/objects.h"
+#include "agent/pool/node_objects.h"
+#include "agent/pool/records.h"
 #include "hostexec/log.h"
 
 namespace nodesmith {
@@ -15,7 +16,7 @@ constexpr Duration retry_interval = 5s;
 NodeLink::NodeLink(KubeClient client, Membership membership)
     : client_(std::move(client)),
       membership_(std::move(membership)),
-      path_(cat(names::nodes_path, '/', membership_.node)),
+      path_(names::node_path(membership_.node)),
       mirrors_(std::make_unique<Mirrors>(client_)),
       mirror_(&mirrors_->add(
           {.path = cat(names::nodes_path, "?fieldSelector=metadata.name%3D", membership_.node), .keep = slim_node})) {

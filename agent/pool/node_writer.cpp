@@ -1,10 +1,11 @@
 #include "agent/pool/node_writer.h"
 
+#include <algorithm>
+
 #include "agent/pool/drain.h"
 #include "agent/pool/events.h"
 #include "agent/pool/names.h"
-#include "agent/pool/objects.h"
-#include "agent/pool/profile_status.h"
+#include "agent/pool/node_objects.h"
 #include "base/secrets.h"
 #include "hostexec/log.h"
 
@@ -13,6 +14,9 @@ namespace {
 
 /// A drain whose time ran out while no controller was at work gets this much more.
 constexpr Duration grace = 2min;
+/// The mirrors stand still during a pass. A long one would miss a pause or a failure, and the API server drops a watch
+/// that is not read.
+constexpr std::size_t most_writes_per_pass = 100;
 
 bool is_overtaken(const Problem& problem) {
   return problem.reason == Reason::ApiConflict || problem.reason == Reason::ApiNotFound;
@@ -92,27 +96,55 @@ void NodeWriter::tell(const PoolNode& before, const PoolNode& after, const std::
     post_event(client_, {"Node", after.name, uid, turn.reason, cat(subject, ": ", turn.message), true});
 }
 
-Result<bool> NodeWriter::write(const PoolNode& wanted) {
-  const Json& object = nodes_->objects().at(wanted.name);
-  const Json patch = node_patch(object, wanted);
-  if (patch.is_null()) return true;
-  const std::string path = cat(names::nodes_path, '/', wanted.name);
+Result<bool> NodeWriter::send(const PoolNode& wanted, const Json& patch) {
+  const std::string path = names::node_path(wanted.name);
   const auto written = client_.patch(path, patch);
   if (!written && written.error().reason == Reason::ApiServerUnreachable) doubt_ = {path, patch};
   if (!written) return is_overtaken(written.error()) ? Result<bool>(false) : Failure(written.error());
+  const Json& object = nodes_->objects().at(wanted.name);
   tell(node_from(object), wanted, text_at(object, {"metadata", "uid"}));
   nodes_->offer(*written);
   return true;
 }
 
-Result<bool> NodeWriter::write_condition(const std::string& node,
-                                         const std::vector<std::pair<std::string, NodeStanding>>& standings,
-                                         WallTime time) {
-  const Json patch = condition_patch(nodes_->objects().at(node), standings, time);
-  if (patch.is_null()) return false;
-  const auto written = client_.patch_strategically(cat(names::nodes_path, '/', node, "/status"), patch);
-  if (written) nodes_->offer(*written);
-  return written || is_overtaken(written.error()) ? Result<bool>(true) : Failure(written.error());
+Result<bool> NodeWriter::write(const std::vector<PoolNode>& nodes, const std::function<bool()>& leads) {
+  // It goes on from where the last pass has stopped, so that busy nodes do not keep those after them waiting.
+  const auto first = std::ranges::lower_bound(nodes, std::exchange(next_node_, {}), {}, &PoolNode::name);
+  bool whole = true;
+  std::size_t writes = 0;
+  std::optional<Problem> refusal;  // One Node that cannot be written must not keep all the others waiting.
+  for (std::size_t step = 0; step < nodes.size(); ++step) {
+    const PoolNode& node = nodes.at((static_cast<std::size_t>(first - nodes.begin()) + step) % nodes.size());
+    const Json patch = node_patch(nodes_->objects().at(node.name), node);
+    if (patch.is_null()) continue;
+    if (++writes > most_writes_per_pass || !leads()) {
+      next_node_ = node.name;
+      whole = false;
+      break;
+    }
+    const auto written = send(node, patch);
+    if (!written && written.error().reason != Reason::ApiRefused) return Failure(written.error());
+    if (!written) refusal = written.error();
+    whole = whole && written.value_or(true);
+  }
+  if (refusal) return Failure(*refusal);
+  return whole;
+}
+
+Result<bool> NodeWriter::write_conditions(const StandingsByNode& standings, WallTime time) {
+  std::map<std::string, Json> patches;
+  for (const auto& [name, object] : nodes_->objects()) {
+    const auto found = standings.find(name);
+    Json patch = condition_patch(object, found == standings.end() ? Standings() : found->second, time);
+    if (!patch.is_null()) patches[name] = std::move(patch);
+    if (patches.size() == most_writes_per_pass) break;
+  }
+  for (const auto& [name, patch] : patches) {
+    const auto written = client_.patch_strategically(names::node_path(name) + "/status", patch);
+    if (!written && !is_overtaken(written.error())) return Failure(written.error());
+    if (written) nodes_->offer(*written);
+  }
+  return patches.size() < most_writes_per_pass;
 }
 
 }  // namespace nodesmith

@@ -1,14 +1,17 @@
 // Writes the controller's decisions to Nodes, and drains those whose turn needs it.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 
 #include "agent/kube/mirror.h"
-#include "agent/pool/summary.h"
+#include "agent/pool/node_condition.h"
 
 namespace nodesmith {
+
+using StandingsByNode = std::map<std::string, Standings>;
 
 class NodeWriter {
  public:
@@ -20,13 +23,14 @@ class NodeWriter {
   Status settle_doubt();
   /// Moves on the turns that wait for a drain. It writes no Node.
   void drain(Fleet& fleet, WallTime time);
-  /// False if the Node has changed since it was seen.
-  Result<bool> write(const PoolNode& wanted);
-  /// Whether it had to write.
-  Result<bool> write_condition(const std::string& node,
-                               const std::vector<std::pair<std::string, NodeStanding>>& standings, WallTime time);
+  // Each writes only so many Nodes at a time, and says whether all are written.
+  /// `nodes` are by name. `leads` is asked before each write.
+  Result<bool> write(const std::vector<PoolNode>& nodes, const std::function<bool()>& leads);
+  Result<bool> write_conditions(const StandingsByNode& standings, WallTime time);
 
  private:
+  /// False if the Node has changed since it was seen.
+  Result<bool> send(const PoolNode& wanted, const Json& patch);
   void tell_of_offers(const PoolNode& before, const PoolNode& after, const std::string& uid);
   void tell(const PoolNode& before, const PoolNode& after, const std::string& uid);
 
@@ -34,6 +38,7 @@ class NodeWriter {
   Mirror* nodes_;
   std::string own_namespace_;
   std::optional<std::pair<std::string, Json>> doubt_;  ///< A path, and the patch that was sent to it.
+  std::string next_node_;                              ///< The first that the last pass had no room for.
   Moment began_ = now();
   Moment next_drain_round_;
 };

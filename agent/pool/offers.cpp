@@ -69,12 +69,19 @@ class Labeller {
       if (pool.reverts && report != nullptr) unknown_.push_back(pool.name);
       return;
     }
-    if (report != nullptr) failing_.insert(report->failing.begin(), report->failing.end());
+    if (report != nullptr) hear_troubles(*report);
     if (report == nullptr || (!report->applied.empty() && !pool.offers.contains(report->applied)))
       return unknown_.push_back(pool.name);
     known_.push_back(pool.name);
     if (report->applied.empty()) return;
     for (const Offer& offer : pool.offers.at(report->applied)) add_claim(pool, offer, *report);
+  }
+
+  /// One that is leaving counts as failing, so that no more pods come for it.
+  void hear_troubles(const NodeReport& report) {
+    failing_.insert(report.failing.begin(), report.failing.end());
+    for (const auto& name : report.leaving) failing_[name] = "it is being removed";
+    leaving_.insert(report.leaving.begin(), report.leaving.end());
   }
 
   /// Of two pools with one offer, the stricter counts.
@@ -105,6 +112,8 @@ class Labeller {
   }
 
   [[nodiscard]] Labels enabling_labels(const Claim& claim) const {
+    // The node is drained by now, and the device plugin must go before its runtime does.
+    if (leaving_.contains(claim.offer->name)) return {};
     Labels labels = claim.passing || claim.failing ? claim.offer->enabling : Labels();
     std::erase_if(labels, [&](const auto& label) {
       return !have_we_set(label.first) && (claim.failing.has_value() || is_on_node(label));
@@ -169,6 +178,7 @@ class Labeller {
   Strings unknown_;  ///< Those of which we do not, though the node is their business.
   std::map<std::string, Claim> claims_;
   std::map<std::string, std::string> failing_;
+  std::set<std::string> leaving_;
   Labels labels_;
   std::set<std::string> unwanted_;
   std::map<std::string, OfferRecord> records_;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
-#include "agent/pool/names.h"
-#include "agent/pool/objects.h"
+#include "agent/kube/conditions.h"
+#include "agent/pool/profile_objects.h"
 
 namespace nodesmith {
 namespace {
@@ -13,26 +13,6 @@ constexpr std::size_t most_revisions = 10;
 // A status must stay small, however large the pool.
 constexpr std::size_t most_groups = 10;
 constexpr std::size_t most_names = 20;
-
-const Json& condition_in(const Json& object, std::string_view type) {
-  static const Json none;
-  for (const auto& condition : items_at(object, {"status", "conditions"})) {
-    if (text_at(condition, {"type"}) == type) return condition;
-  }
-  return none;
-}
-
-Json condition_for(const Json& object, const std::string& type, bool holds, std::string_view reason,
-                   const std::string& message, WallTime time) {
-  const Json& last = condition_in(object, type);
-  const std::string status = holds ? "True" : "False";
-  return {{"type", type},
-          {"status", status},
-          {"reason", reason},
-          {"message", message},
-          {"lastTransitionTime",
-           text_at(last, {"status"}) == status ? text_at(last, {"lastTransitionTime"}) : utc_text(time)}};
-}
 
 /// The last revision that was rolled out outlives any number of failed ones, since an undo goes back to it.
 Json::array_t revisions_for(const Json& profile, const Pool& pool, bool rolled_out, WallTime time) {
@@ -106,28 +86,6 @@ Json status_for(const Json& profile, const Pool& pool, const Validity& validity,
                           condition_for(profile, "RolledOut", phase == "RolledOut", phase, message, time)};
   for (auto& condition : status["conditions"]) condition["observedGeneration"] = status["observedGeneration"];
   return status;
-}
-
-Json condition_patch(const Json& node, const std::vector<std::pair<std::string, NodeStanding>>& standings,
-                     WallTime time) {
-  const Json& last = condition_in(node, names::condition);
-  Json condition = {{"type", names::condition}, {"$patch", "delete"}};
-  if (standings.empty() && last.is_null()) return {};
-  if (!standings.empty()) {
-    const auto& [pool, worst] =
-        *std::ranges::min_element(standings, {}, [](const auto& one) { return one.second.outcome; });
-    const bool holds = std::ranges::all_of(
-        standings, [](const auto& one) { return one.second.done && one.second.outcome != NodeOutcome::Failed; });
-    // What a whole pool waits for is on its profile, and not written to each of its nodes.
-    const bool plain = worst.why.empty() || worst.outcome == NodeOutcome::Waiting;
-    condition =
-        condition_for(node, names::condition, holds, worst.reason.empty() ? name_of(worst.outcome) : worst.reason,
-                      cat(pool, ": ", plain ? lower(name_of(worst.outcome)) : worst.why), time);
-    const auto same = [&](const char* name) { return at(last, {name}) == condition[name]; };
-    if (same("status") && same("reason") && same("message")) return {};
-    condition["lastHeartbeatTime"] = utc_text(time);
-  }
-  return {{"status", {{"conditions", Json::array({condition})}}}};
 }
 
 }  // namespace nodesmith

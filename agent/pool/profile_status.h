@@ -1,9 +1,8 @@
-// What the controller writes about a pool: its NodeProfile's status, and its Nodes' condition.
+// What the controller writes about a pool in its NodeProfile's status.
 #pragma once
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "agent/kube/json.h"
 #include "agent/pool/summary.h"
@@ -20,9 +19,5 @@ struct Validity {
 /// The whole status. Times and the list of revisions carry on from the one that `profile` has.
 Json status_for(const Json& profile, const Pool& pool, const Validity& validity, const PoolSummary& summary,
                 WallTime time);
-
-/// The strategic patch for the status of `node`, given how it stands in each of its pools. A null if it needs none.
-Json condition_patch(const Json& node, const std::vector<std::pair<std::string, NodeStanding>>& standings,
-                     WallTime time);
 
 }  // namespace nodesmith

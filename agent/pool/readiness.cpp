@@ -3,16 +3,10 @@
 #include <algorithm>
 
 #include "agent/engine/intent.h"
-#include "base/secrets.h"
+#include "agent/pool/report_words.h"
 #include "render/runtimes/runtimes.h"
 
 namespace nodesmith {
-
-std::string fit_for_report(const std::string& text, std::size_t longest) {
-  std::string cut = mask_secrets(text).substr(0, longest);
-  while (!is_utf8(cut)) cut.pop_back();
-  return printable(cut) + (text.size() > longest ? "..." : "");
-}
 
 void Readiness::follow(const Ledger& ledger) {
   const auto record = ledger.owners.find(owner_);
@@ -32,12 +26,9 @@ void Readiness::report_in(NodeReport& report, const Strings& leaving) {
   constexpr std::size_t room = 2000;
   report.passing.clear();
   report.failing.clear();
+  report.leaving = leaving;
   const auto examined = examine();
   const Checks checks = examined.value_or(Checks());
-  for (const auto& name : leaving) {
-    // One that is in neither list loses its enabling labels too. The node is drained, and its device plugin must go.
-    if (!allocates_devices(name) || !is_among(name, runtimes_)) report.failing[name] = "it is being removed";
-  }
   for (const auto& name : runtimes_) {
     if (is_among(name, leaving)) continue;
     const auto failed = std::ranges::find_if(

@@ -18,7 +18,7 @@ class Readiness {
   /// Takes the owner's committed revision. The facts that are slow to find are found again for the next report.
   void follow(const Ledger& ledger);
   [[nodiscard]] const Strings& runtimes() const { return runtimes_; }
-  /// Fills in `passing` and `failing`. It only reads files and asks systemd, so it may run often.
+  /// Fills in `passing`, `failing` and `leaving`. It only reads files and asks systemd, so it may run often.
   void report_in(NodeReport& report, const Strings& leaving);
 
  private:
@@ -31,8 +31,5 @@ class Readiness {
   Result<RuntimesSpec> spec_;
   std::optional<Facts> facts_;
 };
-
-/// A Node's annotations have little room, and all who can read Nodes see them.
-std::string fit_for_report(const std::string& text, std::size_t longest = 600);
 
 }  // namespace nodesmith

@@ -4,28 +4,14 @@
 
 #include "agent/pool/events.h"
 #include "agent/pool/names.h"
-#include "agent/pool/objects.h"
+#include "agent/pool/node_objects.h"
 #include "agent/pool/offers.h"
+#include "agent/pool/profile_objects.h"
 #include "agent/pool/turns.h"
 #include "hostexec/log.h"
 
 namespace nodesmith {
 namespace {
-
-/// So that a large pool's conditions do not hold up its turns.
-constexpr int most_conditions_per_pass = 100;
-
-std::string path_of(const std::string& profile) { return cat(names::profiles_path, '/', profile); }
-
-/// Whatever is wrong with the other fields.
-Result<Labels> selector_of(Json profile) {
-  Json spec = Json::object();
-  for (const auto& [name, value] : profile["spec"].items()) {
-    if (lower(name) == "nodeselector") spec[name] = value;
-  }
-  profile["spec"] = spec;
-  return TRY(read_pacing(TRY(document_from(profile)))).node_selector;
-}
 
 /// Drains, soaks, windows and smoke pods' timeouts go by the clock, and all else by events.
 Duration time_to_next_pass(const Fleet& fleet, const std::map<std::string, PoolFigures>& figures,
@@ -61,7 +47,7 @@ Result<Validity> Reconciler::choose_revision(const Json& profile, Pool& pool) {
   const std::string& pinned = pool.rollout.revision;
   const std::string revision = pinned.empty() ? validity.latest : pinned;
   const auto mode = workloads_.mode_of(pool.name, revision);
-  const auto selector = selector_of(profile);
+  const Result<Labels> selector = compiled ? compiled->pool.selector : selector_of(profile);
   if (mode && selector) {
     pool.revision = revision;
     pool.mode = *mode;
@@ -85,7 +71,8 @@ Status Reconciler::settle_finalizer(const Json& profile, bool needed) {
   if ((std::erase(finalizers, Json(names::finalizer)) > 0) == needed) return {};
   if (needed) finalizers.emplace_back(names::finalizer);
   const Json metadata = {{"finalizers", finalizers}, {"resourceVersion", at(profile, {"metadata", "resourceVersion"})}};
-  profiles_->offer(TRY(client_.patch(path_of(text_at(profile, {"metadata", "name"})), {{"metadata", metadata}})));
+  profiles_->offer(
+      TRY(client_.patch(names::profile_path(text_at(profile, {"metadata", "name"})), {{"metadata", metadata}})));
   return {};
 }
 
@@ -102,7 +89,7 @@ Status Reconciler::write_pool(const Pool& pool, const Validity& validity, const 
   if (const Json last = at(profile, {"status"}); status != last) {
     const Json metadata = {{"name", pool.name}, {"resourceVersion", at(profile, {"metadata", "resourceVersion"})}};
     profile = TRY(client_.apply(
-        path_of(pool.name) + "/status",
+        names::profile_path(pool.name) + "/status",
         {{"apiVersion", names::api_version}, {"kind", "NodeProfile"}, {"metadata", metadata}, {"status", status}}));
     profiles_->offer(profile);
     const std::string message = text_at(status, {"message"});
@@ -134,8 +121,7 @@ Status Reconciler::settle_objects(const Pool& pool, const std::vector<PoolNode>&
   const Json profile = profiles_->objects().at(pool.name);
   TRY(workloads_.settle(profile, pool, nodes));
 
-  const auto& finalizers = items_at(profile, {"metadata", "finalizers"});
-  const bool holds = std::ranges::find(finalizers, names::finalizer) != finalizers.end() &&
+  const bool holds = has_finalizer(profile) &&
                      (!figures_.at(pool.name).summary.nodes.empty() || runtimes.recorded.contains(pool.name));
   TRY(settle_finalizer(profile, pool.reverts && (!pool.deleted || holds)));
 
@@ -146,28 +132,12 @@ Status Reconciler::settle_objects(const Pool& pool, const std::vector<PoolNode>&
 }
 
 Result<bool> Reconciler::write_nodes(const std::vector<PoolNode>& nodes, WallTime time) {
-  bool whole = true;
-  std::optional<Problem> refusal;  // One Node that cannot be written must not keep all the others waiting.
-  for (const auto& node : nodes) {
-    if (!leads_()) return false;
-    const auto written = nodes_.write(node);
-    if (!written && written.error().reason != Reason::ApiRefused) return Failure(written.error());
-    if (!written) refusal = written.error();
-    whole = whole && written.value_or(true);
-  }
-  if (refusal) return Failure(*refusal);
-  if (!whole) return false;
-
-  std::map<std::string, std::vector<std::pair<std::string, NodeStanding>>> standings;
+  if (!TRY(nodes_.write(nodes, leads_))) return false;
+  StandingsByNode standings;
   for (const auto& [pool, figures] : figures_) {
     for (const auto& standing : figures.summary.nodes) standings[standing.node].emplace_back(pool, standing);
   }
-  int written = 0;
-  for (const auto& node : nodes) {
-    if (TRY(nodes_.write_condition(node.name, standings[node.name], time)) && ++written == most_conditions_per_pass)
-      return false;
-  }
-  return true;
+  return nodes_.write_conditions(standings, time);
 }
 
 Result<bool> Reconciler::follow_labels(Runtimes& runtimes, const std::vector<PoolNode>& nodes) {

@@ -1,6 +1,7 @@
 // One leader's work. Each pass reads all from its mirrors, decides, and writes the difference.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <set>
@@ -27,6 +28,7 @@ class Reconciler {
   /// As `Mirrors::wait`.
   bool wait(Moment until, const std::vector<int>& descriptors) { return mirrors_.wait(until, descriptors); }
   [[nodiscard]] const std::map<std::string, PoolFigures>& figures() const { return figures_; }
+  [[nodiscard]] std::int64_t node_count() const { return std::ssize(nodes_.nodes().objects()); }
 
  private:
   /// What is decided of runtimes, beside the nodes' labels.

@@ -1,7 +1,7 @@
 #include "agent/pool/smoke_objects.h"
 
 #include "agent/pool/names.h"
-#include "agent/pool/readiness.h"
+#include "agent/pool/report_words.h"
 #include "base/digest.h"
 #include "base/secrets.h"
 

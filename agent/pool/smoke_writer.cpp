@@ -2,7 +2,7 @@
 
 #include "agent/pool/manifests.h"
 #include "agent/pool/names.h"
-#include "agent/pool/readiness.h"
+#include "agent/pool/report_words.h"
 #include "agent/pool/smoke_objects.h"
 #include "hostexec/log.h"
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "agent/pool/names.h"
-#include "agent/pool/objects.h"
+#include "agent/pool/node_objects.h"
 #include "base/digest.h"
 
 namespace nodesmith {

@@ -1,0 +1,27 @@
+// Between NodeProfiles and the model. What cannot be read counts as absent.
+#pragma once
+
+#include <string>
+
+#include "agent/kube/json.h"
+#include "agent/pool/model.h"
+#include "render/spec/document.h"
+
+namespace nodesmith {
+
+/// As a profile spells it.
+inline const char* name_of(Mode mode) { return mode == Mode::Plan ? "Plan" : "Apply"; }
+
+/// The pool as its NodeProfile's status says that it runs, with the spec's pacing. If the spec cannot be read, it is
+/// paused.
+Pool pool_from(const Json& profile);
+/// The part of a NodeProfile's status that `pool_from` reads.
+Json stored_status(const Pool& pool);
+/// The spec's, whatever is wrong with its other fields.
+Result<Labels> selector_of(const Json& profile);
+bool has_finalizer(const Json& profile);
+
+/// An object from the API server, as if it were in a file.
+Result<Document> document_from(const Json& object);
+
+}  // namespace nodesmith
