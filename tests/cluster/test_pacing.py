@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from pools import NAMESPACE, busy, condition, most_at_once, report_of, turn_of, turns
+from tarballs import program, sha256
 
 from .simulated import STARTUP_TAINT, fault, file_on, image_on
 
@@ -86,6 +87,32 @@ def test_an_agent_that_waits_for_its_first_turn_is_at_rest(site, pool):
     for _ in range(5):
         site.catch_up()
     assert times() == before
+
+
+def test_an_agent_that_waits_plans_again_but_looks_at_its_artifacts_only_in_its_turn(site, pool):
+    [node] = pool.add_nodes(1, files={"/srv/envd": ""})
+    envd = program("amd64")
+    file_on(node, "/srv/envd").write_bytes(envd)
+    artifact = {"path": "/srv/envd", "sha256": sha256(envd)}
+    pool.create(envd={"artifacts": [artifact]}, files=[{"path": "/etc/a", "content": "a"}], rollout={"paused": True})
+    pool.wait_for_requests(1)
+
+    def report():
+        return report_of(site.node(node), pool.name)
+
+    assert "/etc/a" in report()["message"]
+    copies = [path for path in node.root.rglob("*") if path.is_file() and path.read_bytes() == envd]
+    assert len(copies) == 2
+    for copy in copies:
+        copy.unlink()
+    file_on(node, "/etc/a").write_text("a")
+    [documents] = node.root.parent.glob("nodesmith-*/etc/nodesmith/documents.yaml")
+    documents.write_bytes(documents.read_bytes())
+    site.wait_for("a new plan", lambda: "/etc/a" not in report()["message"])
+    assert report()["state"] == "Waiting"
+    pool.command("resume")
+    site.wait_for("the refusal", lambda: report()["state"] == "Refused")
+    assert pool.images() == ["original"]
 
 
 def test_a_refusal_within_a_turn_halts_and_gets_no_second_turn(site, pool, recording):

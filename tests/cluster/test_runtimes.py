@@ -191,8 +191,13 @@ def test_a_switch_of_allocator_drains_the_node_and_ends_one_before_the_other_beg
     pool.patch(nvidia=None, qgpu={})
     wait_for_labels(site, node, {"qgpu-device-enable": "enable", f"{TKE}/qgpu-schedule-policy": "best-effort"})
     assert workload.wait_running() != evicted
-    labels = [nodes[node.name]["metadata"]["labels"] for nodes in recording.moments() if node.name in nodes]
-    assert not any({"nvidia.com/gpu.present", "qgpu-device-enable"} <= set(one) for one in labels)
+    versions = [nodes[node.name] for nodes in recording.moments() if node.name in nodes]
+    assert not any(
+        {"nvidia.com/gpu.present", "qgpu-device-enable"} <= set(one["metadata"]["labels"]) for one in versions
+    )
+    records = "".join(annotation(one, "nodesmith.dev/runtimes") for one in versions)
+    assert "it is being removed" in records
+    assert "not checked" not in records
 
 
 def test_what_cubes_installer_manages_is_left_alone(site, pool):

@@ -167,6 +167,17 @@ TEST_CASE("a missing kind is trouble unless the mirror is optional") {
   CHECK(mirror.trouble().has_value() != optional);
 }
 
+TEST_CASE("what a starting server answers is an outage, and a denial that lasts is not") {
+  const Scratch scratch;
+  const ScriptedServer server({{403, R"({"message": "1"})"}, {429, R"({"message": "2"})"}, {403}});
+  Mirrors mirrors(client_of(server, scratch));
+  const Mirror& mirror = mirrors.add({.path = "/api/v1/nodes"});
+  for (const Reason reason : {Reason::ApiServerUnreachable, Reason::ApiServerUnreachable, Reason::ApiRefused}) {
+    REQUIRE(mirrors.wait(now() + 20s));
+    CHECK(mirror.trouble().value().reason == reason);
+  }
+}
+
 TEST_CASE("someone else's Lease expires by our clock, whatever time it states") {
   const Scratch scratch;
   const Json spec = {

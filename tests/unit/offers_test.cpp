@@ -1,6 +1,7 @@
 #include "agent/pool/offers.h"
 
-#include "agent/pool/objects.h"
+#include "agent/pool/node_objects.h"
+#include "agent/pool/records.h"
 #include "agent/pool/runtime_classes.h"
 #include "agent/pool/smoke_objects.h"
 #include "tests/unit/support.h"
@@ -96,6 +97,15 @@ TEST_CASE_METHOD(Site, "ready labels follow the checks, and enabling labels stay
   CHECK(why() == "no device");
 }
 
+TEST_CASE_METHOD(Site, "a runtime that is leaving loses all its labels, and says so") {
+  settle();
+  report().passing.clear();
+  report().leaving = {"a"};
+  report() = report_from(report_text(report())).value();
+  CHECK(settle().empty());
+  CHECK(why() == "it is being removed");
+}
+
 TEST_CASE_METHOD(Site, "an offer is ready only once its resources are allocatable") {
   offer().allocatable = {"x/core", "x/memory"};
   node().allocatable = {"x/core"};
@@ -159,7 +169,8 @@ TEST_CASE_METHOD(Site, "an agent that removes a handler of an unreadable revisio
   const bool recorded = GENERATE(true, false);
   if (!recorded) node().offers.clear();
   pool().offers.clear();
-  fail_check();
+  report().passing.clear();
+  report().leaving = {"a"};
   CHECK(settle() == (recorded ? "plugin" : "plugin shared"));
 }
 

@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "agent/pool/node_condition.h"
 #include "tests/unit/simulated_fleet.h"
 #include "tests/unit/support.h"
 
@@ -148,6 +149,31 @@ TEST_CASE_METHOD(Rollout, "a node that has the revision but is unhealthy is no c
   CHECK(turns() == "0");
   pool().retry = "1";
   CHECK(turns() == "0");
+}
+
+TEST_CASE_METHOD(Rollout, "an ordinary change writes a node's condition once before and once after") {
+  Json object;
+  Strings written;
+  const auto look = [&] {
+    turns();
+    const auto standings = summarise(pool(), fleet.nodes, time).nodes;
+    const Json patch = condition_patch(object, {{"p", *std::ranges::find(standings, "1", &NodeStanding::node)}}, time);
+    if (patch.is_null()) return;
+    object = patch;
+    written.push_back(text_at(items_at(patch, {"status", "conditions"}).front(), {"reason"}));
+  };
+  for (const char* revision : {"old", "new"}) {
+    report(1).revision = revision;
+    look();
+  }
+  pool().rollout.canary = 0;
+  look();
+  take_turn(1, Said::Changing);
+  look();
+  report(1).state = Said::Applied;
+  report(1).applied = "new";
+  look();
+  CHECK(written == Strings{"Progressing", "Applied"});
 }
 
 TEST_CASE_METHOD(Rollout, "our cordon stays on a node only if its undo has failed") {

@@ -34,8 +34,7 @@ class Settings:
     controller_manager_flags: Sequence[str] = ()
 
     def audit_policy(self) -> dict[str, object]:
-        scope = {"users": self.audited_users} if self.audited_users else {"verbs": _WRITES}
-        rules = [{"level": "Metadata", **scope}]
+        rules = [{"level": "Metadata", "users": self.audited_users, "verbs": () if self.audited_users else _WRITES}]
         return {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": rules}
 
 
