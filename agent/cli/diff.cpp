@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "agent/cli/text_output.h"
 #include "base/secrets.h"
 #include "render/formats/toml_file.h"
 
@@ -78,10 +79,9 @@ std::vector<Row> rows_of(const Side& before, const Side& after) {
   return rows;
 }
 
-std::string painted(std::string_view line, std::string_view code, bool colour) {
+std::string shown_line(std::string_view line, std::string_view code, bool colour) {
   // The file's own escape characters must not reach a terminal.
-  const std::string plain = replace_all(std::string(line), "\x1b", "^[");
-  return colour && !code.empty() ? cat("\x1b[", code, 'm', plain, "\x1b[0m\n") : plain + '\n';
+  return painted(replace_all(std::string(line), "\x1b", "^["), code, colour) + '\n';
 }
 
 std::string hunk(std::span<const Row> rows, const Side& before, const Side& after, bool colour) {
@@ -90,12 +90,12 @@ std::string hunk(std::span<const Row> rows, const Side& before, const Side& afte
     return cat(std::ranges::min(rows, {}, line).*line + (count > 0 ? 1 : 0), ',', count);
   };
   std::string text =
-      painted(cat("@@ -", range('+', &Row::old_line), " +", range('-', &Row::new_line), " @@"), "36", colour);
+      shown_line(cat("@@ -", range('+', &Row::old_line), " +", range('-', &Row::new_line), " @@"), "36", colour);
   for (const Row& row : rows) {
     if (row.sign == '+') {
-      text += painted('+' + after.shown.at(row.new_line), "32", colour);
+      text += shown_line('+' + after.shown.at(row.new_line), "32", colour);
     } else {
-      text += painted(row.sign + before.shown.at(row.old_line), row.sign == '-' ? "31" : "", colour);
+      text += shown_line(row.sign + before.shown.at(row.old_line), row.sign == '-' ? "31" : "", colour);
     }
   }
   return text;
@@ -139,16 +139,16 @@ std::string unified_diff(const FileChange& change, bool colour) {
   const auto& [path, before, after, owners, free_form, late, aside] = change;
   std::string text;
   if (after.is_file() && after.mode != (before.is_file() ? before.mode : 0644)) {
-    text += painted(cat("mode ", before.is_file() ? octal(before.mode) + " -> " : "", octal(after.mode), ' ', path),
-                    "1", colour);
+    text += shown_line(cat("mode ", before.is_file() ? octal(before.mode) + " -> " : "", octal(after.mode), ' ', path),
+                       "1", colour);
   }
   if (after.is_file() && before.is_file() && (before.uid != after.uid || before.gid != after.gid)) {
-    text +=
-        painted(cat("owner ", before.uid, ':', before.gid, " -> ", after.uid, ':', after.gid, ' ', path), "1", colour);
+    text += shown_line(cat("owner ", before.uid, ':', before.gid, " -> ", after.uid, ':', after.gid, ' ', path), "1",
+                       colour);
   }
   if (before.kind == after.kind && before.content == after.content) return text;
-  text += painted("--- " + (before.exists() ? path : "/dev/null"), "1", colour);
-  text += painted("+++ " + (after.exists() ? path : "/dev/null"), "1", colour);
+  text += shown_line("--- " + (before.exists() ? path : "/dev/null"), "1", colour);
+  text += shown_line("+++ " + (after.exists() ? path : "/dev/null"), "1", colour);
   const std::string_view hidden = why_hidden(change);
   return text + (hidden.empty() ? hunks(change, colour) : cat("(the content is not shown: ", hidden, ")\n"));
 }

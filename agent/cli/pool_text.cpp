@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "agent/cli/text_output.h"
+
 namespace nodesmith {
 namespace {
 
@@ -13,10 +15,9 @@ std::string one_line(std::string_view text) { return escaped(single_spaced(text)
 
 std::string or_none(const std::string& revision) { return revision.empty() ? "none" : revision; }
 
-std::string painted(NodeOutcome outcome, bool colour) {
-  if (!colour) return cat(name_of(outcome));
-  const char* code = outcome >= NodeOutcome::Planned ? "32" : "33";
-  return cat("\033[", outcome <= NodeOutcome::Stuck ? "31" : code, 'm', name_of(outcome), "\033[0m");
+const char* colour_of(NodeOutcome outcome) {
+  if (outcome <= NodeOutcome::Stuck) return "31";
+  return outcome >= NodeOutcome::Planned ? "32" : "33";
 }
 
 std::string table_text(const std::vector<Strings>& rows) {
@@ -33,13 +34,6 @@ std::string table_text(const std::vector<Strings>& rows) {
   return text;
 }
 
-std::string names_text(Strings names) {
-  if (names.size() <= most_names) return join(names, ", ");
-  const std::size_t more = names.size() - most_names;
-  names.resize(most_names);
-  return cat(join(names, ", "), " and ", more, " more");
-}
-
 using Causes = std::vector<std::pair<std::string, Strings>>;
 
 std::string causes_text(const Causes& causes) {
@@ -48,7 +42,7 @@ std::string causes_text(const Causes& causes) {
   for (std::size_t i = 0; i < causes.size(); ++i) {
     const auto& [why, names] = causes[i];
     if (i < most_causes)
-      text += cat("    ", names_text(names), why.empty() ? "" : ": ", why, '\n');
+      text += cat("    ", some_of(names, most_names), why.empty() ? "" : ": ", why, '\n');
     else
       left_out += names.size();
   }
@@ -114,7 +108,8 @@ std::string pool_text(const PoolView& pool, bool colour) {
   for (std::size_t i = 0; i < outcome_names.size(); ++i) {
     const auto outcome = static_cast<NodeOutcome>(i);
     if (const std::size_t count = summary.count(outcome); count > 0)
-      text += cat('\n', painted(outcome, colour), " (", count, ")\n", group_text(summary, outcome));
+      text += cat('\n', painted(name_of(outcome), colour_of(outcome), colour), " (", count, ")\n",
+                  group_text(summary, outcome));
   }
   for (const auto& offer : summary.offers) text += offer_text(offer);
   return text;

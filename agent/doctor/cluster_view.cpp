@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/engine/lease.h"
+#include "agent/kube/conditions.h"
 #include "agent/kube/connection.h"
 #include "agent/kube/pages.h"
 #include "base/secrets.h"
@@ -13,14 +14,7 @@ namespace {
 
 using Get = std::function<Result<Json>(const std::string& path)>;
 
-/// A registry redirects to URLs that have a signature in their query.
-std::string masked_line(std::string text) {
-  for (auto url = text.find("://"); url != std::string::npos; url = text.find("://", url + 1)) {
-    const std::size_t end = std::min(text.find_first_of(" \t\n\"", url), text.size());
-    if (const auto query = text.find('?', url); query < end) text.replace(query + 1, end - query - 1, secret_mask);
-  }
-  return join(output_excerpt(single_spaced(text), 1), "");
-}
+std::string masked_line(const std::string& text) { return join(output_excerpt(single_spaced(text), 1), ""); }
 
 Amounts amounts_at(const Json& json, JsonPath path) {
   Amounts amounts;
@@ -31,15 +25,8 @@ Amounts amounts_at(const Json& json, JsonPath path) {
   return amounts;
 }
 
-Json condition_of(const Json& object, std::string_view type) {
-  for (const Json& condition : items_at(object, {"status", "conditions"})) {
-    if (text_at(condition, {"type"}) == type) return condition;
-  }
-  return {};
-}
-
 void read_node(const Json& node, ClusterView& view) {
-  const Json ready = condition_of(node, "Ready");
+  const Json& ready = condition_in(node, "Ready");
   view.registered = true;
   view.labels = texts_at(node, {"metadata", "labels"});
   view.ready = text_at(ready, {"status"}) == "True";
@@ -82,7 +69,7 @@ PodView read_pod(const Json& pod) {
                .name = text_at(pod, {"metadata", "name"}),
                .runtime_class = text_at(pod, {"spec", "runtimeClassName"}),
                .holders = holders_of(pod),
-               .ready = text_at(condition_of(pod, "Ready"), {"status"}) == "True"};
+               .ready = text_at(condition_in(pod, "Ready"), {"status"}) == "True"};
   for (const std::string_view kind : {"initContainerStatuses", "containerStatuses"}) {
     for (const Json& container : items_at(pod, {"status", kind})) {
       const std::string reason = text_at(container, {"state", "waiting", "reason"});

@@ -40,17 +40,14 @@ Result<const Document*> find_referenced(const std::vector<Document>& documents, 
                                         const Reference& reference) {
   const std::string name_space = reference.name_space.empty() ? cat(default_namespace) : reference.name_space;
 
-  constexpr std::size_t most_named = 20;
   Strings known;
   for (const auto& document : documents) {
     if (document.kind == kind && document.name_space == name_space && document.name == reference.name) return &document;
-    if (document.kind == kind && known.size() < most_named)
-      known.push_back(cat(document.name_space, '/', document.name));
+    if (document.kind == kind) known.push_back(cat(document.name_space, '/', document.name));
   }
   return fail(Reason::ReferenceNotFound, reference.place,
               cat("the ", kind, ' ', name_space, '/', reference.name, " is not in the input"),
-              known.empty() ? "add it to the documents"
-                            : cat("the input has ", join(known, ", "), known.size() == most_named ? ", ..." : ""));
+              known.empty() ? "add it to the documents" : "the input has " + some_of(known, 20));
 }
 
 Lookup lookup_among(const std::vector<Document>& documents) {
