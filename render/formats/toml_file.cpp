@@ -123,10 +123,10 @@ class TomlReader {
   }
 
   void walk(const toml::table& table, const TomlKey& path, bool addressable, bool in_line) {
+    if (path.size() > most_depth) throw TooDeep{table.source().begin.line};
     if (addressable) file_.tables_[path];
     for (const auto& [name, node] : table) {
       const TomlKey key = path + TomlKey{std::string(name.str())};
-      if (key.size() > most_depth) throw TooDeep{name.source().begin.line};
       if (addressable) file_.tables_[path].push_back(key.back());
       const auto* inner = node.as_table();
       const auto* array = node.as_array();
