@@ -79,6 +79,7 @@ bool Member::may_proceed(const Plan& plan, const Request& request) {
   const auto is_held = [&](const Ledger& ledger) {
     return hold_on(input_digest(request.owners), ledger, node_->boot_id()).has_value();
   };
+  supplied_ = pass_.next.revision;
   note_needs(plan);
   if (!pass_.needs_turn) return !plan.touches_node() || !is_held(plan.ledger);
   // A turn is good for one try, whichever process made it. The next turn is the leave to try again.
@@ -145,7 +146,8 @@ void Member::begin_pass(const std::string& revision) {
 /// A turn may be weeks away. Until it comes, a plan is all that is needed: the artifacts were there when it was asked
 /// for, and to read them through again at each pass would cost gigabytes.
 std::optional<Report> Member::keep_waiting(const Request& request) {
-  if (pass_.turn || pass_.last.state != Said::Waiting || pass_.next.applied == pass_.next.revision) return std::nullopt;
+  const bool has_asked = pass_.last.state == Said::Waiting && supplied_ == pass_.next.revision;
+  if (!has_asked || pass_.turn || pass_.next.applied == pass_.next.revision) return std::nullopt;
   Report report = preview(*node_, request);
   const bool unfinished = std::ranges::count(report.warnings, Reason::Interrupted, &Problem::reason) > 0;
   if (report.ending != Ending::Planned || unfinished || !needs_turn(report.plan)) return std::nullopt;

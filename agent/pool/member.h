@@ -44,8 +44,9 @@ class Member {
   NodeLink link_;
   Readiness readiness_;
   Moment going_down_until_;
-  MemberPass pass_;  ///< The one that is running, or else the last.
-  Strings leaving_;  ///< The runtimes that its turn is to remove.
+  std::string supplied_;  ///< The revision whose artifacts this process has seen to be there.
+  MemberPass pass_;       ///< The one that is running, or else the last.
+  Strings leaving_;       ///< The runtimes that its turn is to remove.
 };
 
 }  // namespace nodesmith

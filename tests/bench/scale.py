@@ -19,8 +19,11 @@ from scale_site import Site, open_site
 from nodelab import LabError
 
 TARGET_MIB = 64
-# What counts as flat. Conflicts and renewals of watches vary from run to run.
-MOST_GROWTH = 1.25
+# What counts as flat. Conflicts and writes of the profile's status vary from run to run.
+MOST_GROWTH = 1.15
+# A watch costs these whether or not anything is rolled out, and a rollout's length depends on the machine.
+SECONDS_PER_RENEWAL = 270
+SECONDS_PER_BOOKMARK = 60
 
 
 @dataclass
@@ -39,10 +42,11 @@ class Sheet:
         self.missed = self.missed or not met
         self.show(name, figure, f"{target:<24}{'ok' if met else 'MISS'}")
 
-    def flat(self, name: str, figure: float) -> None:
-        """The first pool's figure sets the target for the larger ones."""
+    def flat(self, name: str, figure: float, upkeep: float = 0) -> None:
+        """The first pool's figure sets the target for the larger ones, which are allowed `upkeep` on top."""
         if first := self.smallest.get((self.title, name)):
-            self.judge(name, figure, f"at most {MOST_GROWTH * first:.2f}", figure <= MOST_GROWTH * first)
+            most = MOST_GROWTH * first + upkeep
+            self.judge(name, figure, f"at most {most:.2f}", figure <= most)
         else:
             self.smallest[self.title, name] = figure
             self.judge(name, figure, "some were counted", figure > 0)
@@ -63,15 +67,17 @@ def show_rollout(sheet: Sheet, site: Site, run: Run, *, calm: bool = True) -> No
     size = len(site.kubelets.machines)
     for who, requests in run.cost.requests.items():
         if calm:
-            sheet.flat(f"requests per node, {who}", requests.total() / size)
+            renewals = run.cost.seconds / SECONDS_PER_RENEWAL if who == "agent" else 0
+            sheet.flat(f"requests per node, {who}", requests.total() / size, renewals)
         else:
             sheet.show(f"requests per node, {who}", requests.total() / size)
         itemise(requests, size)
     if calm:
         # Each goes to the controller and to that node's agent. The server's count shows that it goes to no other.
         sheet.flat("versions of each Node", run.tally.versions / size)
-        for resource in ("nodes", "pods"):
-            sheet.flat(f"watch events per node, of {resource}", run.cost.watch_events[resource] / size)
+        events, bookmarks = run.cost.watch_events, run.cost.seconds / SECONDS_PER_BOOKMARK
+        sheet.flat("watch events per node, of Nodes", events["nodes"] / size, bookmarks)
+        sheet.flat("watch events per node, of pods", events["pods"] / size)
     sheet.show("controller's CPU per node, ms", 1000 * run.cost.controller_cpu_seconds / size)
     most = run.tally.most_busy
     sheet.judge("most nodes in a turn at once", most, f"1 to {site.budget}", 1 <= most <= site.budget)
@@ -84,11 +90,11 @@ def bench_idle(sheet: Sheet, site: Site, watch_seconds: list[int]) -> None:
     run = sheet.run("idle", site, scale_runs.idle)
     agent_cpu = (sum(map(cpu_seconds, agents)) - before) / len(agents)
     minutes, requests = run.cost.seconds / 60, run.cost.requests
-    sheet.flat("requests a minute, controller's Lease", requests["controller"]["patch leases"] / minutes)
-    sheet.show("requests a minute, controller in all", requests["controller"].total() / minutes)
+    sheet.show("requests a minute, controller", requests["controller"].total() / minutes)
     sheet.show("requests a minute, all agents", requests["agent"].total() / minutes)
     # The watches are younger than the time that they last, so this rate is still to come.
     sheet.show("the same, by their watches' timeouts", run.nodes * 60 / statistics.mean(watch_seconds))
+    sheet.show("watch events a minute, of Nodes", run.cost.watch_events["nodes"] / minutes)
     others = sum(count for made in requests.values() for what, count in made.items() if not is_upkeep(what))
     sheet.judge("requests but for watches and the Lease", others, "none", others == 0)
     sheet.show("controller's CPU, millicores", 1000 * run.cost.controller_cpu_seconds / run.cost.seconds)

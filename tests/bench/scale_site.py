@@ -56,6 +56,7 @@ class Site:
         options = (f"--namespace={_NAMESPACE}", "--create-namespace", "--values=-")
         lab.helm("install", "nodesmith", _CHART, *options, input=values)
         lab.kubectl("wait", "--for=condition=Established", "crds", "--all")
+        self._let_settle()
         self.controller = Controller(lab, program, _NAMESPACE).process
 
     def node_bytes(self) -> int:
@@ -120,6 +121,12 @@ class Site:
                 evidence = f"{self.status()}\n{tail(self.controller.output())}"
                 raise LabError(f"nothing has moved for {_PATIENCE_SECONDS} s in the wait for {description}\n{evidence}")
             time.sleep(0.25)
+
+    def _let_settle(self) -> None:
+        """Kubernetes' own controllers write to each new Node, at their own pace."""
+        versions = -1
+        while versions != (versions := self.history.tally.versions):
+            time.sleep(2)
 
     def _reports(self, node: NodeState, state: str) -> bool:
         return node.report.get("state") == state and node.report["revision"] == self.revision
