@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 source tools/common.sh
 export PYTHONPATH+=:tests/support
 
-known=(files idle restart envd unpack)
+known=(files idle restart scale envd unpack)
 
 bench_files() {
   local peer=$cache/cfengine no_network=(unshare --net)
@@ -27,6 +27,11 @@ bench_idle() {
 bench_restart() {
   install_lab
   "$python" tests/bench/restart.py "$@"
+}
+
+bench_scale() {
+  install_lab
+  "$python" tests/bench/scale.py build/bin/nodesmith "$@"
 }
 
 bench_envd() {

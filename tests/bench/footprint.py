@@ -14,11 +14,14 @@ class Memory:
 
     resident: float
     private: float
+    peak: float
 
     @classmethod
     def from_status(cls, status: str) -> "Memory":
         kib = dict(re.findall(r"(\w+):\s+(\d+) kB", status))
-        return cls(int(kib["VmRSS"]) / 1024, (int(kib["RssAnon"]) + int(kib["VmSwap"])) / 1024)
+        return cls(
+            int(kib["VmRSS"]) / 1024, (int(kib["RssAnon"]) + int(kib["VmSwap"])) / 1024, int(kib["VmHWM"]) / 1024
+        )
 
 
 def memory_of(pid: int) -> Memory:

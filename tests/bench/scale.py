@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import scale_runs
-from scale_meters import cpu_seconds, peak_mib
+from footprint import cpu_seconds, memory_of
 from scale_runs import Run, measure
 from scale_site import Site, open_site
 
@@ -85,7 +85,7 @@ def show_rollout(sheet: Sheet, site: Site, run: Run, *, calm: bool = True) -> No
 
 
 def bench_idle(sheet: Sheet, site: Site, watch_seconds: list[int]) -> None:
-    agents = site.kubelets.processes()
+    agents = [agent.pid for agent in site.kubelets.processes()]
     before = sum(map(cpu_seconds, agents))
     run = sheet.run("idle", site, scale_runs.idle)
     agent_cpu = (sum(map(cpu_seconds, agents)) - before) / len(agents)
@@ -123,7 +123,7 @@ def bench(sheet: Sheet, site: Site, *, prove_check: bool) -> None:
         ).tally.most_busy
         sheet.judge("most nodes in a turn at once", most, f"over {site.budget}", most > site.budget)
     print("  throughout")
-    peak = peak_mib(site.controller)
+    peak = memory_of(site.controller.pid).peak
     sheet.judge("controller's peak memory, MiB", peak, f"under {TARGET_MIB}", peak < TARGET_MIB)
 
 

@@ -6,7 +6,8 @@ import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+
+from footprint import cpu_seconds
 
 from nodelab import Lab
 from nodelab.daemon import Daemon
@@ -33,11 +34,11 @@ class Meter:
         self._lab, self._controller = lab, controller
         self._events = self._watch_events()
         self._offset = lab.audit_log.stat().st_size
-        self._cpu = cpu_seconds(controller)
+        self._cpu = cpu_seconds(controller.pid)
         self._began = time.monotonic()
 
     def read(self) -> Cost:
-        seconds, cpu = time.monotonic() - self._began, cpu_seconds(self._controller) - self._cpu
+        seconds, cpu = time.monotonic() - self._began, cpu_seconds(self._controller.pid) - self._cpu
         with self._lab.audit_log.open("rb") as log:
             log.seek(self._offset)
             lines = log.readlines()
@@ -67,15 +68,3 @@ def _count(line: bytes, cost: Cost) -> None:
     cost.requests[who][f"{event['verb']} {target}" + (f" ({status})" if status >= 400 else "")] += 1
     if who == "agent" and (asked := re.search(r"timeoutSeconds=(\d+)", event["requestURI"])):
         cost.watch_seconds.append(int(asked[1]))
-
-
-def cpu_seconds(process: Daemon) -> float:
-    """Of all its threads. /proc/PID/stat counts in hundredths, which is more than an idle agent takes."""
-    threads = Path(f"/proc/{process.pid}/task").glob("*/schedstat")
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
-
-
-def peak_mib(process: Daemon) -> float:
-    """Resident, with the libraries that it shares."""
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
