@@ -113,6 +113,8 @@ Status collect_files(const Node& node, const Sketch& sketch, Plan& plan) {
       plan.effects.add(touch.effects);
     plan.files.push_back(std::move(change));
   }
+  // Only drift that the plan repairs is reported, and finding any means reading each file again.
+  if (plan.files.empty()) return {};
   for (const auto& drift : TRY(find_drift(plan.ledger, node.root))) {
     if (std::ranges::find(plan.files, drift.problem.place, &FileChange::path) == plan.files.end()) continue;
     if (sketch.staying(drift.owners) == drift.owners) continue;

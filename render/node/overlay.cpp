@@ -5,7 +5,7 @@
 namespace nodesmith {
 
 Result<FileState> Overlay::entry(std::string_view path, Bytes bytes) const {
-  const auto found = changed_.find(TRY(locate(path)));
+  const auto found = changed_.empty() ? changed_.end() : changed_.find(TRY(locate(path)));
   return found == changed_.end() ? TRY(beneath_->entry(path, bytes)) : found->second;
 }
 
