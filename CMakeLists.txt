@@ -37,7 +37,8 @@ foreach(name archive crypto lzma yaml-cpp z zstd)
   find_library(static_${name} lib${name}.a REQUIRED)
 endforeach()
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-pull)
-pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
+# Only its headers are used, which hold all of it.
+pkg_check_modules(toml REQUIRED tomlplusplus)
 # These are not linked: see hostexec/shared_library.h.
 pkg_check_modules(loaded_later REQUIRED libcurl libsystemd)
 

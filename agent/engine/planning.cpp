@@ -42,8 +42,8 @@ Result<Plan> Planning::plan_for(const Request& request, const Ledger& ledger, co
   }
   while (true) {
     auto plan = make_plan(*node_, intent, ledger, request.action, expressions_, first);
-    for (const auto& owner : plan ? intent.owners : std::vector<Owner>()) {
-      if (request.pools) plan->ledger.owners.at(owner.name).pooled = true;
+    if (plan && request.pools) {
+      for (const auto& owner : intent.owners) plan->ledger.owners.at(owner.name).pooled = true;
     }
     const auto yielding = plan || first != nullptr ? std::nullopt : left_pool_in(plan.error(), request, ledger);
     if (!yielding || is_among(*yielding, intent.withdrawn)) return plan;

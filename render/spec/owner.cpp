@@ -100,9 +100,12 @@ Status gather_scripts(const Owner& owner, Spec& spec) {
 }
 
 Result<Spec> read_specs(const Owner& owner, Substitution& substitution, const Lookup& lookup) {
-  Spec spec{.owner = owner.name, .runtimes = owner.profile.runtimes};
+  Spec spec{.owner = owner.name, .host = owner.profile.host, .runtimes = owner.profile.runtimes};
+  // The profile has been read already, and only the outcomes of expressions can make it read otherwise.
+  const bool differs = substitution.has_outcomes() && !owner.commands.empty();
   for (const auto& document : owner.documents) {
-    if (document.kind == "NodeProfile") spec.host = TRY(read_spec<node_profile_codec>(document, substitution)).host;
+    if (document.kind == "NodeProfile" && differs)
+      spec.host = TRY(read_spec<node_profile_codec>(document, substitution)).host;
     if (document.kind == "KubeletConfig") spec.kubelet = TRY(read_spec<kubelet_config_codec>(document, substitution));
     if (document.kind == "ContainerdConfig") {
       spec.containerd = TRY(read_spec<containerd_config_codec>(document, substitution, lookup));
