@@ -8,10 +8,14 @@ from .commands import run
 from .daemon import Daemon
 from .network import Network
 
-_KERNEL_OPTIONS = "root=/dev/vda rw quiet systemd.show_status=1 net.ifnames=0 mitigations=off"
-# QEMU's command, and the serial console. The Cortex-A72 has no pointer authentication, which is slow to emulate.
+# QEMU translates a program anew for each address that it is loaded at, so random ones make every start slow.
+_KERNEL_OPTIONS = (
+    "root=/dev/vda rw quiet systemd.show_status=1 net.ifnames=0 mitigations=off norandmaps init_on_alloc=0"
+)
+# QEMU's command, and the serial console. These CPUs lack what is slow to emulate: string instructions for every copy,
+# five levels of page tables, SMAP, and pointer authentication.
 _BOARDS = {
-    "amd64": (["qemu-system-x86_64", "-cpu", "max"], "ttyS0"),
+    "amd64": (["qemu-system-x86_64", "-cpu", "max,erms=off,la57=off,smap=off"], "ttyS0"),
     "arm64": (["qemu-system-aarch64", "-machine", "virt", "-cpu", "cortex-a72"], "ttyAMA0"),
 }
 ARCHITECTURES = tuple(_BOARDS)
