@@ -11,6 +11,8 @@ from tarballs import sha256
 
 ARCHITECTURES = ["amd64", "arm64"]
 PROGRAMS = ["nodesmith", "nodesmith-envd", "nodesmith-guard"]
+# The program starts without them, so no job here would show that one is missing.
+LOADED_LATER = ["libcurl.so.4", "libsystemd.so.0"]
 VERSION = re.search(r"project\(nodesmith VERSION (\S+)", (PROJECT / "CMakeLists.txt").read_text())[1]
 
 
@@ -32,6 +34,15 @@ def inside(root, *, network=False):
     (root / "proc").mkdir(exist_ok=True)
     apart = ["--mount", "--pid", "--fork", "--kill-child", "--mount-proc", *([] if network else ["--net"])]
     return ["env", "--ignore-environment", "PATH=/usr/sbin:/usr/bin:/bin", "unshare", *apart, f"--root={root}"]
+
+
+def libraries_of(loader, program):
+    """The paths of all that the program may load, as the command `loader` finds them."""
+    listed = run([*loader, "--preload", " ".join(LOADED_LATER), "--list", program]).stdout
+    found = dict(re.findall(r"\t(lib\S+) => (.+) \(0x", listed))
+    assert "not found" not in listed
+    assert set(LOADED_LATER) <= found.keys()
+    return set(found.values())
 
 
 def files_under(folder):

@@ -6,7 +6,7 @@ import re
 import tarfile
 
 import pytest
-from installed import ARCHITECTURES, PROGRAMS, VERSION, files_under
+from installed import ARCHITECTURES, PROGRAMS, VERSION, files_under, libraries_of
 
 from emulation import QEMU_OPTIONS
 from nodelab import image
@@ -38,19 +38,18 @@ def root(built, tmp_path_factory):
     return folder
 
 
-def in_image(root, arch, *words):
-    qemu = ["qemu-aarch64", *QEMU_OPTIONS, "-L", root, f"{root}{words[0]}"]
-    return run([*(qemu if arch == "arm64" else ["chroot", root, words[0]]), *words[1:]]).stdout
+def in_image(root, arch, program):
+    qemu = ["qemu-aarch64", *QEMU_OPTIONS, "-L", root, f"{root}{program}"]
+    return qemu if arch == "arm64" else ["chroot", root, program]
 
 
 def test_it_says_what_it_is_for_and_starts(built, root, arch):
     assert built.architecture == arch
-    assert in_image(root, arch, *built.settings["Entrypoint"], "--version") == f"nodesmith {VERSION}\n"
+    assert run([*in_image(root, arch, *built.settings["Entrypoint"]), "--version"]).stdout == f"nodesmith {VERSION}\n"
 
 
 def test_it_holds_only_the_programs_what_the_loader_takes_for_them_and_the_authorities(root, arch):
-    listed = in_image(root, arch, f"/{LOADERS[arch]}", "--list", "/usr/bin/nodesmith")
-    loaded = re.findall(r"\tlib\S+ => /(\S+)", listed)
+    loaded = [path[1:] for path in libraries_of(in_image(root, arch, f"/{LOADERS[arch]}"), "/usr/bin/nodesmith")]
     files = files_under(root)
     wanted = {*(f"usr/bin/{name}" for name in PROGRAMS), *loaded, LOADERS[arch], AUTHORITIES}
     assert set(files) == wanted

@@ -5,7 +5,17 @@ import shutil
 from pathlib import Path
 
 import pytest
-from installed import ARCHITECTURES, PROGRAMS, VERSION, deb, do_the_main_job, files_under, inside, unpack_tarball
+from installed import (
+    ARCHITECTURES,
+    PROGRAMS,
+    VERSION,
+    deb,
+    do_the_main_job,
+    files_under,
+    inside,
+    libraries_of,
+    unpack_tarball,
+)
 
 from documents import PROJECT
 from emulation import QEMU_OPTIONS
@@ -54,6 +64,7 @@ def test_the_deb_installs_in_a_clean_debian_does_its_job_and_leaves_nothing(root
     assert "/usr/share/zsh/vendor-completions/_nodesmith" in listed
     assert "kubectl nodesmith" in run([*inside(root), "kubectl-nodesmith", "--help"]).stdout
     do_the_main_job([*inside(root), "nodesmith"], root / "work", "/work", root / "usr/bin")
+    assert libraries_of([*inside(root), "ld.so"], "/usr/bin/nodesmith")
 
     run([*apt, "purge", "nodesmith"])
     shutil.rmtree(root / "work")
@@ -78,6 +89,8 @@ def test_the_tarball_does_its_job_on_a_system_with_no_library_at_all(root):
         (root / "bin" / name).symlink_to(f"/{home.relative_to(root)}/bin/{name}")
     assert "kubectl nodesmith" in run([*inside(root), "kubectl-nodesmith", "--help"]).stdout
     do_the_main_job([*inside(root), "nodesmith"], root / "work", "/work", home / "lib/nodesmith")
+    own = f"/{home.relative_to(root)}/lib/nodesmith"
+    assert libraries_of([*inside(root), f"{own}/ld.so", "--library-path", own], f"{own}/nodesmith")
 
 
 def test_the_arm64_tarball_does_its_job_with_pages_of_64_kib(root):
