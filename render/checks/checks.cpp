@@ -168,6 +168,7 @@ Verdict judge_change(const Facts& before, const Facts& after, Effects effects) {
   for (auto& fault : faults_of(after)) {
     if (std::ranges::find(known, fault) == known.end()) verdict.problems.push_back(std::move(fault));
   }
+  add_problems(verdict.problems, check_new_kubelet_fields(before, after));
   // A state that cannot be read is among the faults above, and leaves nothing to compare.
   std::ignore = judge_containerd_move(before, after, verdict);
   std::ignore = judge_kubelet_move(before, after, verdict);

@@ -26,6 +26,9 @@ Result<Problems> check_kubelet(const Facts& facts);
 Problems check_kubelet_fields(const KubeletSetup& kubelet, const Facts& facts);
 Result<Problems> check_containerd(const Facts& facts);
 
+/// The fields that the change adds and the kubelet is too old for. Only such a field makes it ask for the version.
+Problems check_new_kubelet_fields(const Facts& before, const Facts& after);
+
 /// Whether `program` is an executable file on the node. A bare name is looked up in the usual folders.
 Result<bool> has_program(const NodeFiles& files, const std::string& program);
 

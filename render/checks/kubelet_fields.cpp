@@ -52,7 +52,7 @@ std::string_view mismatch(const Yaml& value, Type type) {
 
 /// For a field that has always been there, the kubelet is not asked.
 bool is_too_old(const Facts& facts, Version since) {
-  return since != Version() && facts.kubelet_version().value_or(since) < since;
+  return since > Version{1, 0} && facts.kubelet_version().value_or(since) < since;
 }
 
 }  // namespace
@@ -78,13 +78,26 @@ Problems check_kubelet_fields(const KubeletSetup& kubelet, const Facts& facts) {
         add(Reason::UnknownKubeletField, cat("the kubelet ignores the unknown field ", value.key),
             value.key == "hostnameOverride" ? "it is a flag only: --hostname-override"
                                             : did_you_mean(value.key, names));
-      } else if (is_too_old(facts, field->second.since)) {
-        add(Reason::UnknownKubeletField, cat("kubelet ", facts.kubelet_version()->text(), " ignores ", value.key,
-                                             ", which came in ", field->second.since.text()));
-      } else if (const auto wanted = mismatch(value, field->second.type); !value.is_null() && !wanted.empty()) {
+      } else if (const auto wanted = mismatch(value, field->second.type);
+                 !value.is_null() && !wanted.empty() && !is_too_old(facts, field->second.since)) {
         add(Reason::KubeletConfigInvalid, cat(value.key, " must be ", wanted));
       }
     }
+  }
+  return problems;
+}
+
+Problems check_new_kubelet_fields(const Facts& before, const Facts& after) {
+  const auto from = load_kubelet(before);
+  const auto to = load_kubelet(after);
+  Problems problems;
+  if (!to) return problems;
+  for (const auto& [name, field] : kubelet_fields()) {
+    const bool is_new = !to->field(name).is_null() && (!from || from->field(name).is_null());
+    if (!is_new || !is_too_old(after, field.since)) continue;
+    problems.push_back(
+        {Reason::UnknownKubeletField, to->config_path,
+         cat("kubelet ", after.kubelet_version()->text(), " ignores ", name, ", which came in ", field.since.text())});
   }
   return problems;
 }
