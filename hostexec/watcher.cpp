@@ -49,7 +49,7 @@ void Watcher::watch_file(const std::string& path) { watch_entry(folder_of(path),
 void Watcher::watch_folder(const std::string& folder) { watch_entry(folder, "", to_contents); }
 
 void Watcher::watch_entry(const std::string& folder, const std::string& name, std::uint32_t events) {
- const int watch = inotify_add_watch(events_.get(), folder.c_str(), events | IN_MASK_ADD | IN_ONLYDIR);
+  const int watch = inotify_add_watch(events_.get(), folder.c_str(), events | IN_MASK_ADD | IN_ONLYDIR);
   if (watch < 0 && errno != ENOENT && errno != ENOTDIR) complete_ = false;
   const bool known = names_.contains(watch);
   if (watch >= 0) names_[watch].insert(name);

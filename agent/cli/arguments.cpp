@@ -71,7 +71,8 @@ class Parser {
         {"doctor", "Say why this node cannot run Kata, Cube or GPU pods", own(&Parser::add_doctor)},
         {"lint", "Check workloads against the rules of GPU, Cube and sandbox pools",
          [&](auto& to) { reporting(documents(to)); }},
-        {"sidecar", "Put envd in $ENVD_DIR for a sandbox, and wait. With ENVD_DIR set, this is the default", [](auto&) {}},
+        {"sidecar", "Put envd in $ENVD_DIR for a sandbox, and wait. With ENVD_DIR set, this is the default",
+         [](auto&) {}},
         {"ready", "Exit with 0 if the agent's --ready-file exists",
          [&](auto& to) { to.add_option("FILE", arguments_.ready_file)->required(); }},
         {"explain", "Print the fields of a kind of document, or the reason codes", own(&Parser::add_explain)}};
@@ -160,12 +161,14 @@ class Parser {
   }
 
   void add_explain(CLI::App& explain) {
-    explain.add_option("TOPIC", arguments_.topic, "NodeProfile, KubeletConfig (kct), ContainerdConfig (cct) or reasons")
+    explain
+        .add_option("TOPIC", arguments_.topic, "NodeProfile, KubeletConfig (kct), ContainerdConfig (cct) or reasons")
         ->required();
   }
 
   void add_rollback(CLI::App& rollback) {
-    taking_back(rollback).add_option("OWNER", arguments_.request.names, "Default: those whose revisions were applied last");
+    taking_back(rollback).add_option("OWNER", arguments_.request.names,
+                                     "Default: those whose revisions were applied last");
   }
 
   void add_remove(CLI::App& remove) {

@@ -92,7 +92,8 @@ class TomlReader {
   explicit TomlReader(TomlFile& file) : file_(file), line_starts_{first_byte(file.text_)} {
     line_points_.push_back(line_starts_.front() == 0 ? 0 : 1);
     for (std::size_t at = 0; at < file.text_.size(); ++at) {
-      if ((static_cast<unsigned char>(file.text_[at]) & 0xC0U) == 0x80) further_bytes_.push_back(at - further_bytes_.size() - 1);
+      if ((static_cast<unsigned char>(file.text_[at]) & 0xC0U) == 0x80)
+        further_bytes_.push_back(at - further_bytes_.size() - 1);
       if (file.text_[at] != '\n') continue;
       line_starts_.push_back(at + 1);
       line_points_.push_back(at + 1 - further_bytes_.size());

@@ -1,6 +1,7 @@
 // The input is JSON. Its members "turn", "report" and "runtimes" become those annotations of a Node.
 #include "agent/pool/names.h"
-#include "agent/pool/objects.h"
+#include "agent/pool/node_objects.h"
+#include "agent/pool/records.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace nodesmith {

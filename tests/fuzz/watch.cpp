@@ -2,7 +2,7 @@
 #include "agent/kube/event_splitter.h"
 #include "agent/kube/object_store.h"
 #include "agent/kube/pages.h"
-#include "agent/pool/objects.h"
+#include "agent/pool/node_objects.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace nodesmith {
