@@ -27,17 +27,28 @@ void push_names(Strings& stack, std::string_view path) {
                [](const std::string& name) { return !name.empty() && name != "."; });
 }
 
+/// Never above the root.
+void go_up(Strings& names, std::vector<Fd>& opened) {
+  if (!names.empty()) names.pop_back();
+  opened.resize(std::min(opened.size(), names.size()));
+}
+
 bool ends_in_a_name(std::string_view path) {
   const std::string_view name = path.substr(path.rfind('/') + 1);
   return !name.empty() && name != "." && name != "..";
 }
 
 /// In one call, if the path is as `locate` would spell it, has no link in it, and the kernel is 5.6 or later.
-Fd open_plain_folder(int root, const std::string& path) {
+/// The descriptor is empty if the folder is missing.
+std::optional<Fd> open_plain_folder(int root, const std::string& path) {
   const bool plain = path.starts_with('/') && ends_in_a_name(path) && !contains(path, "//") && !contains(path, "/.") &&
                      !contains(path, {"\0", 1});
+  if (!plain) return std::nullopt;
+  // A link gives an error other than ENOENT, even one that leads nowhere.
   const open_how how{.flags = O_PATH | folder_flags, .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
-  return Fd(plain ? static_cast<int>(syscall(SYS_openat2, root, path.c_str() + 1, &how, sizeof how)) : -1);
+  Fd folder(static_cast<int>(syscall(SYS_openat2, root, path.c_str() + 1, &how, sizeof how)));
+  if (!folder && errno != ENOENT) return std::nullopt;
+  return folder;
 }
 
 }  // namespace
@@ -49,7 +60,7 @@ Result<NodeRoot> NodeRoot::open(std::string folder) {
 }
 
 Result<NodeRoot::Walked> NodeRoot::walk(std::string_view folder) const {
-  if (Fd plain = open_plain_folder(fd_.get(), cat(folder))) return Walked{cat(folder), std::move(plain)};
+  if (auto plain = open_plain_folder(fd_.get(), cat(folder))) return Walked{cat(folder), *std::move(plain)};
 
   Strings ahead;
   push_names(ahead, folder);
@@ -59,8 +70,7 @@ Result<NodeRoot::Walked> NodeRoot::walk(std::string_view folder) const {
     const std::string name = std::move(ahead.back());
     ahead.pop_back();
     if (name == "..") {
-      if (!names.empty()) names.pop_back();
-      opened.resize(std::min(opened.size(), names.size()));
+      go_up(names, opened);
       continue;
     }
     names.push_back(name);

@@ -154,11 +154,13 @@ Status KubeletProbe::watch(bool wary, Problems& warnings) const {
 
   // Some fatal errors come only after the kubelet has answered and renewed its Lease.
   std::optional<Moment> well_since;
-  for (;; pause_for(poll_interval)) {
-    TRY(still_runs(systemd, facts_.kubelet_unit, state.started));
+  for (int poll = 1;; ++poll, pause_for(poll_interval)) {
     Status well = before_.answered ? ask_healthz(kubelet) : Status();
     if (well && renewal) well = renewal->check(deadline, warnings);
-    if (!well && now() >= deadline) return well;
+    const bool late = now() >= deadline;
+    // Each question to systemd takes CPU time from a kubelet that is starting.
+    if (well || late || poll % 3 == 0) TRY(still_runs(systemd, facts_.kubelet_unit, state.started));
+    if (!well && late) return well;
     well_since = well ? well_since.value_or(now()) : std::optional<Moment>();
     if (well_since && (!(restarted || wary) || now() - *well_since >= timing_.settle)) return {};
   }

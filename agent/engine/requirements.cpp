@@ -22,7 +22,7 @@ void sort_out(const Check& check, bool awaits_reboot, Problems& failures, Proble
 
 Strings handlers_of(const ContainerdSetup& setup) {
   Strings names = setup.handlers();
-  if (setup.has_built_in_runc()) names.emplace_back("runc");
+  if (!is_among("runc", names) && setup.has_built_in_runc()) names.emplace_back("runc");
   return names;
 }
 

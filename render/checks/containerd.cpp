@@ -15,13 +15,12 @@ Strings cri_faults(const ContainerdSetup& setup) {
 
   const Strings handlers = setup.handlers();
   const std::string name = setup.default_handler();
-  const bool built_in = name == "runc" && setup.has_built_in_runc();
   if (setup.has_legacy_default()) return faults;
-  if (!built_in && !is_among(name, handlers)) {
+  if (!is_among(name, handlers) && (name != "runc" || !setup.has_built_in_runc())) {
     faults.push_back(cat("the default runtime \"", name, "\" is not defined",
                          name == "runc" ? ": in containerd 1.x, defining any runtime drops the built-in one" : ""));
   }
-  if (setup.before_v2 && setup.is_true(config_key::runtime({"systemd_cgroup"})) &&
+  if (setup.is_true(config_key::runtime({"systemd_cgroup"})) && setup.before_v2() &&
       setup.string(config_key::handler(name, {"runtime_type"})) != "io.containerd.runtime.v1.linux") {
     faults.emplace_back("systemd_cgroup works only with the v1 shim; the v2 shim takes options.SystemdCgroup");
   }
@@ -49,7 +48,9 @@ Status check_handler_files(const ContainerdSetup& setup, const NodeFiles& files,
 Result<Problems> check_containerd(const Facts& facts) {
   const ContainerdSetup setup = TRY(load_containerd(facts));
   Problems problems;
-  if (facts.containerd_version() && setup.version() > config_version_for(facts.containerd_version())) {
+  // Each containerd reads version 2, and need not be asked.
+  if (setup.version() > 2 && facts.containerd_version() &&
+      setup.version() > config_version_for(facts.containerd_version())) {
     problems.push_back(
         {Reason::UnknownConfigVersion, setup.path,
          cat("containerd ", facts.containerd_version()->text(), " does not read config version ", setup.version())});

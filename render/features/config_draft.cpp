@@ -111,7 +111,7 @@ Status ConfigDraft::set(const ConfigKey& key, const std::optional<std::string>& 
     if (part.file.canonical(spelt) == value) return {};
     std::string cause = cat("sets ", toml_key_text(spelt));
     if (!part.file.has(spelt)) {
-      cause = cat(setup_.before_v2 ? "replaces the whole table of " : "is of a later version, which drops ",
+      cause = cat(setup_.before_v2() ? "replaces the whole table of " : "is of a later version, which drops ",
                   toml_key_text(key(setup_.version())));
     }
     return fail(Reason::ShadowedByImport, part.file.name(), cat(setup_.path, " imports this file, which ", cause),

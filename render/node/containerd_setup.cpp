@@ -56,8 +56,8 @@ std::size_t ContainerdSetup::deciding_part(const ConfigKey& key) const {
     const TomlKey spelt = key(parts[i].version);
     if (spelt.size() < 2 || spelt[0] != "plugins") {
       if (file.has(spelt) && !is_among(file.canonical(spelt).value_or(""), {"\"\"", "0", "false"})) return i;
-    } else if (file.has(before_v2 ? TomlKey{spelt[0], spelt[1]} : spelt) ||
-               (!before_v2 && parts[i].version > version())) {
+    } else if (file.has(before_v2() ? TomlKey{spelt[0], spelt[1]} : spelt) ||
+               (!before_v2() && parts[i].version > version())) {
       // After an import of a later version, containerd 2 no longer translates the main file's plugin settings.
       return i;
     }
@@ -102,14 +102,14 @@ std::string ContainerdSetup::default_handler() const {
 }
 
 bool ContainerdSetup::has_legacy_default() const {
-  return before_v2 && !string(config_key::runtime({"containerd", "default_runtime", "runtime_type"})).empty();
+  return !string(config_key::runtime({"containerd", "default_runtime", "runtime_type"})).empty() && before_v2();
 }
 
 Strings ContainerdSetup::hosts_with_inline_tls() const {
-  Strings hosts = before_v2 ? members(config_key::registry({"configs"})) : Strings();
+  Strings hosts = members(config_key::registry({"configs"}));
   std::erase_if(hosts,
                 [&](const auto& host) { return !is_among("tls", members(config_key::registry({"configs", host}))); });
-  return hosts;
+  return hosts.empty() || before_v2() ? hosts : Strings();
 }
 
 std::string ContainerdSetup::root_folder() const {
@@ -135,7 +135,7 @@ Result<ContainerdSetup> load_containerd(const Facts& facts, const std::optional<
   auto file = TRY(TomlFile::parse(main_text.value_or(text.value_or("")), setup.path));
   const int version = TRY(declared_version(file)).value_or(1);
   setup.parts.push_back({std::move(file), version});
-  setup.before_v2 = version < 3 && facts.containerd_version() < Version{2, 0};
+  setup.program_version = facts.containerd_version;
   TRY(load_imports(*facts.files, setup));
   return setup;
 }

@@ -22,10 +22,12 @@ struct ContainerdSetup {
   /// The main file (an empty one if there is none), then its imports in the order in which they override it.
   std::vector<ConfigPart> parts;
   Strings missing_imports;
-  /// containerd 1.x, or possibly so. There an import replaces a plugin's whole table.
-  bool before_v2 = false;
+  ProgramVersion program_version;
 
   [[nodiscard]] int version() const { return parts.front().version; }
+  /// containerd 1.x, or possibly so. There an import replaces a plugin's whole table.
+  /// It may run containerd, so it goes last in a condition.
+  [[nodiscard]] bool before_v2() const { return version() < 3 && program_version() < Version{2, 0}; }
   /// The index of the part that decides `key`, whether it sets it or wipes it out.
   [[nodiscard]] std::size_t deciding_part(const ConfigKey& key) const;
   /// Effective values; empty if unset.
@@ -39,7 +41,7 @@ struct ContainerdSetup {
   /// The runtime handlers that the files define.
   [[nodiscard]] Strings handlers() const;
   /// Whether there is a handler "runc" even if they do not define it. In 1.x, defining any other drops it.
-  [[nodiscard]] bool has_built_in_runc() const { return !before_v2 || handlers().empty(); }
+  [[nodiscard]] bool has_built_in_runc() const { return handlers().empty() || !before_v2(); }
   [[nodiscard]] std::string default_handler() const;
   /// Whether a `default_runtime` table is the default, whatever `default_runtime_name` says.
   [[nodiscard]] bool has_legacy_default() const;

@@ -35,7 +35,7 @@ Status handlers(const RuntimesSpec& runtimes, ConfigDraft& draft, const Workbenc
   if (!keys_of_handler(draft.setup(), "cube").empty()) return set_handler(draft, "cube", {}, cube.handler);
   bench.require_containerd({1, 7}, cube.place, "Cube");
 
-  const bool before_v2 = draft.setup().before_v2;
+  const bool before_v2 = draft.setup().before_v2();
   if (before_v2) {
     const std::string& unit = bench.facts.containerd_unit;
     TRY(bench.declare({cat(unit_folder, '/', unit, ".d/20-nodesmith-cube.conf"),

@@ -21,7 +21,7 @@ void gather(const ContainerdSetup& setup, const std::string& name, const TomlKey
 /// it is there already, so that it stays until the last of them goes.
 Status keep_runc(ConfigDraft& draft) {
   const ContainerdSetup& setup = draft.setup();
-  if (!setup.before_v2 || setup.has_legacy_default()) return {};
+  if (!setup.before_v2() || setup.has_legacy_default()) return {};
   const ConfigKey type = config_key::handler("runc", {"runtime_type"});
   if (const std::string present = setup.string(type); !present.empty()) return draft.set(type, toml_string(present));
   const bool built_in = setup.handlers().empty();

@@ -118,7 +118,7 @@ Status link_shim(const ContainerdSetup& setup, const std::string& handler, const
   const std::string program = setup.string(config_key::handler(handler, {"runtime_path"}));
   const bool usual =
       setup.string(config_key::handler(handler, {"runtime_type"})) == cat("io.containerd.", handler, ".v2");
-  if (!setup.before_v2 || !usual || program.empty()) return {};
+  if (!setup.before_v2() || !usual || program.empty()) return {};
   const std::string folder = setup.string(
       [](int version) { return TomlKey{"plugins", version == 1 ? "opt" : "io.containerd.internal.v1.opt", "path"}; });
   return bench.declare(

@@ -73,7 +73,7 @@ bool has_cdi(const Examination& node) {
   if (!node.containerd) return false;
   const ConfigKey key = config_key::runtime({"enable_cdi"});
   const ConfigPart& part = node.containerd->parts[node.containerd->deciding_part(key)];
-  return part.file.canonical(key(part.version)).value_or(node.containerd->before_v2 ? "false" : "true") == "true";
+  return part.file.canonical(key(part.version)).value_or(node.containerd->before_v2() ? "false" : "true") == "true";
 }
 
 Finding toolkit(const Examination& node, const NvidiaSpec& gpu) {
