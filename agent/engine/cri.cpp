@@ -131,9 +131,9 @@ Result<CriStatus> parse_cri_status(std::string_view message) {
   return status;
 }
 
-Result<std::optional<CriStatus>> ask_cri(const std::string& socket) {
+Result<std::optional<CriStatus>> ask_cri(const std::string& socket, bool with_handlers) {
   constexpr std::string_view verbose = "\x08\1";
-  const auto answer = TRY(call(socket, "RuntimeService/Status", verbose));
+  const auto answer = TRY(call(socket, "RuntimeService/Status", with_handlers ? verbose : ""));
   if (!answer) return std::nullopt;
   return TRY(parse_cri_status(*answer));
 }

@@ -18,7 +18,8 @@ struct CriStatus {
 };
 
 /// Nothing if containerd answers, but has no CRI. `socket` is a path of this process's. Problems have no place.
-Result<std::optional<CriStatus>> ask_cri(const std::string& socket);
+/// The handlers come with containerd's whole config, which takes a slow node a while to print and to read.
+Result<std::optional<CriStatus>> ask_cri(const std::string& socket, bool with_handlers);
 
 /// The pods whose sandboxes run, as "NAMESPACE/NAME". Those that name no runtime class are under "".
 Result<std::map<std::string, Strings>> cri_pods_by_handler(const std::string& socket);

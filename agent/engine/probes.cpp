@@ -97,13 +97,13 @@ Result<CriStatus> Probes::wait_for_cri(Duration patience, bool with_handlers) co
   for (const Moment deadline = now() + patience;; pause_for(250ms)) {
     const UnitState state = TRY(node_->systemd()->state(facts_.containerd_unit));
     if (!state.running() && !state.busy) return unhealthy("containerd is not running");
-    const auto status = ask_cri(TRY(node_->root.outside(setup.socket())));
+    const auto status = ask_cri(TRY(node_->root.outside(setup.socket())), with_handlers);
     if (!status && now() >= deadline) return unhealthy(status.error().message);
     if (!status) continue;
     // containerd loads its plugins once, before it listens, so these two answers are final.
     if (!*status) return unhealthy("it runs, but does not serve CRI");
     const CriStatus& cri = **status;
-    if (const auto handler = with_handlers ? missing_handler(setup, cri) : ""; !handler.empty()) {
+    if (const auto handler = missing_handler(setup, cri); !handler.empty()) {
       return unhealthy(cat("CRI does not serve the handler \"", handler, '"'));
     }
     if (cri.runtime_ready && (cri.network_ready || !before_.network_ready)) return cri;
