@@ -1,9 +1,9 @@
 #include "render/formats/toml_file.h"
 
-#include <toml++/toml.h>
-
 #include <algorithm>
 #include <sstream>
+
+#include "render/formats/toml_library.h"
 
 namespace nodesmith {
 namespace {

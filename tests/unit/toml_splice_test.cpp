@@ -181,6 +181,16 @@ TEST_CASE("a key that would overflow the stack is refused, and dots in strings a
   CHECK(TomlFile::parse(replace_all("a = '@' # @\nb = \"\\\"@\"\nc = \"\"\"\n\"@\"\"\"\n", "@", dots), "f"));
 }
 
+TEST_CASE("letters near Unicode's spaces are text in a string, and no spaces outside one") {
+  for (const std::string letter : {"é", "ж", "、", "あ", "\uFEF0"}) {
+    const std::string text = replace_all("a = \"@\" # @\nb = \"\"\"\\\n  @\"\"\"\n", "@", letter);
+    const TomlFile file = must(TomlFile::parse(text, "f"));
+    CHECK(file.string({"a"}) == letter);
+    CHECK(file.string({"b"}) == letter);
+    CHECK(!TomlFile::parse(cat("a =", letter, "1\n"), "f"));
+  }
+}
+
 TEST_CASE("a syntax error names the line and does not repeat the text") {
   const auto parsed = TomlFile::parse("a = 1\npassword = hunter2\n", "f");
   REQUIRE(!parsed);
