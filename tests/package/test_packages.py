@@ -95,8 +95,7 @@ def test_the_tarball_does_its_job_on_a_system_with_no_library_at_all(root):
 
 def test_the_arm64_tarball_does_its_job_with_pages_of_64_kib(root):
     home = unpack_tarball("arm64", root / "opt") / "lib/nodesmith"
-    # Beside the programs, since it is what /proc/self/exe names.
-    qemu = [shutil.copy(shutil.which("qemu-aarch64"), home), *QEMU_OPTIONS, "-p", "65536"]
+    qemu = ["qemu-aarch64", *QEMU_OPTIONS, "-p", "65536"]
     assert "AT_PAGESZ:            65536" in run([*qemu, "-E", "LD_SHOW_AUXV=1", home / "ld.so", "--version"]).stdout
     command = [*qemu, home / "ld.so", "--library-path", home, home / "nodesmith"]
     do_the_main_job(command, root / "work", root / "work", home)

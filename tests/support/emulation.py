@@ -43,13 +43,18 @@ def without_qemu(words):
 
 
 def _write_script(name, *, static):
-    qemu = shlex.join([str(_BUNDLE / "qemu"), *QEMU_OPTIONS])
-    loader = shlex.join([str(_SCRIPTS / "bin/ld.so"), "--inhibit-cache", "--library-path", str(_BUNDLE), "--argv0"])
+    qemu = shlex.join([shutil.which("qemu-aarch64"), *QEMU_OPTIONS])
+    loader = '"$home/ld.so" ' + shlex.join(["--inhibit-cache", "--library-path", str(_BUNDLE), "--argv0"])
+    # nodesmith looks for the launcher beside /proc/self/exe, which is the loader here. The sidecar runs the launcher,
+    # and so needs its script. `apply` reads its ELF header, and so needs the real one.
+    scripts, programs = shlex.quote(str(_SCRIPTS / "bin")), shlex.quote(str(_BUNDLE))
+    home = f"if [[ $1 == sidecar || -v ENVD_DIR ]]; then home={scripts}; else home={programs}; fi\n"
+    start = f'exec -a "$0" {qemu} -0' if static else f'{home}exec -a "$0" {qemu} {loader}'
     script = _SCRIPTS / name
     script.parent.mkdir(exist_ok=True)
     script.unlink(missing_ok=True)
     program = shlex.quote(str(_CROSS / name))
-    script.write_text(f'#!/bin/bash\nexec -a "$0" {qemu} {"-0" if static else loader} "$0" {program} "$@"\n')
+    script.write_text(f'#!/bin/bash\n{start} "$0" {program} "$@"\n')
     script.chmod(0o755)
 
 
@@ -57,10 +62,7 @@ def _lay_out():
     shutil.rmtree(_SCRIPTS, ignore_errors=True)
     install = ["cmake", "--install", _CROSS, "--component", "bundle", "--prefix", _SCRIPTS]
     subprocess.run(install, check=True, stdout=subprocess.DEVNULL)
-    # qemu fakes /proc/self/exe only for those who ask by that whole path. The sidecar does, and so finds the launcher's
-    # script, which it can run. `apply` walks the path, and so finds the real launcher, whose ELF header it reads.
     shutil.copy(_BUNDLE / "ld.so", _SCRIPTS / "bin")
-    shutil.copy(shutil.which("qemu-aarch64"), _BUNDLE / "qemu")
     for name in ("bin/nodesmith", "tests/unit-tests"):
         _write_script(name, static=False)
     for name in ("bin/nodesmith-guard", "bin/nodesmith-envd", "tests/envd-standin"):
