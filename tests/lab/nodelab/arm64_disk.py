@@ -5,12 +5,11 @@ scripts would have. The node's dpkg therefore knows of no package.
 """
 
 import shutil
-import tempfile
 from pathlib import Path
 
-from . import busybox, cache, debian, programs
+from . import busybox, cache, debian, initrd, programs, trimming
 from .commands import run
-from .disk import Disk
+from .disk import SHARED_RECIPE, Disk
 
 _PACKAGES = [
     "?essential",
@@ -30,24 +29,12 @@ _PACKAGES = [
 ]
 _FILES = Path(__file__).parent / "node_files"
 _ENABLED = ("lab-identity.service", "lab-network.service", "ssh.service", "containerd.service")
-# The hardware database takes long to build under emulation, and nothing on a node reads it.
-_MASKED = ("getty.target", "systemd-hwdb-update.service", "systemd-firstboot.service")
 _DEFAULT_FILES = {
     "usr/share/base-passwd/passwd.master": "etc/passwd",
     "usr/share/base-passwd/group.master": "etc/group",
     "usr/share/libc-bin/nsswitch.conf": "etc/nsswitch.conf",
     "usr/share/openssh/sshd_config": "etc/ssh/sshd_config",
 }
-_BOOT_MODULES = ("virtio_pci", "virtio_blk", "crc32c", "ext4")
-_INIT = """\
-#!/busybox sh
-set -e
-for module in /modules/*; do /busybox insmod "$module"; done
-/busybox mount -t devtmpfs dev /dev
-/busybox mount -t ext4 /dev/vda /root
-/busybox umount /dev
-exec /busybox switch_root /root /sbin/init
-"""
 _SIZE = "6G"
 
 
@@ -58,7 +45,7 @@ def build(series: str) -> Disk:
     files = sorted(
         path for path in _FILES.rglob("*") if path.is_file() and "kubelet" not in str(path.relative_to(_FILES))
     )
-    recipe: list[str | bytes] = [Path(__file__).read_bytes(), str(archive), str(containerd)]
+    recipe: list[str | bytes] = [Path(__file__).read_bytes(), *SHARED_RECIPE, str(archive), str(containerd)]
     for path in files:
         recipe += [str(path.relative_to(_FILES)), path.read_bytes()]
 
@@ -72,7 +59,7 @@ def build(series: str) -> Disk:
         (version,) = (path.name for path in root.glob("usr/lib/modules/*"))
         _configure(root, version)
         shutil.copy(root / f"boot/vmlinuz-{version}", folder / "kernel")
-        _write_initrd(root, version, shell, folder / "initrd")
+        initrd.write(root, version, shell, folder / "initrd")
         run(["mkfs.ext4", "-q", "-E", "lazy_itable_init=0", "-d", root, folder / "disk.raw", _SIZE])
         shutil.rmtree(root)
 
@@ -88,7 +75,7 @@ def _configure(root: Path, kernel_version: str) -> None:
     # systemctl would run the system's own programs to enable these too.
     shutil.rmtree(root / "etc/init.d")
     run(["systemctl", f"--root={root}", "enable", *_ENABLED])
-    run(["systemctl", f"--root={root}", "mask", *_MASKED])
+    trimming.trim(root)
     run(["depmod", "--basedir", root, kernel_version])
     run(["install", "--directory", root / "var/log/journal", root / "usr/local/bin", root / "opt/cni"])
     (root / "opt/cni/bin").symlink_to("../../usr/lib/cni")
@@ -97,18 +84,3 @@ def _configure(root: Path, kernel_version: str) -> None:
     # Nothing of the machine that built the disk.
     for name in ("hostname", "resolv.conf", "apt/sources.list", "apt/apt.conf.d/99mmdebstrap"):
         (root / "etc" / name).unlink(missing_ok=True)
-
-
-def _write_initrd(root: Path, kernel_version: str, shell: Path, initrd: Path) -> None:
-    """It loads the drivers of the root file system, and hands over to systemd."""
-    lookup = ["modprobe", f"--dirname={root}", f"--set-version={kernel_version}", "--config=/dev/null"]
-    listed = run([*lookup, "--show-depends", "--all", *_BOOT_MODULES]).stdout.splitlines()
-    modules = dict.fromkeys(Path(line.split()[1]) for line in listed if line.startswith("insmod "))
-    with tempfile.TemporaryDirectory() as name:
-        top = Path(name)
-        run(["mkdir", "dev", "modules", "root"], cwd=top)
-        run(["install", shell, "busybox"], cwd=top)
-        run(["install", "/dev/stdin", "init"], cwd=top, input=_INIT)
-        for position, module in enumerate(modules):
-            shutil.copy(module, top / f"modules/{position:02}-{module.name}")
-        run(["busybox", "cpio", "-o", "-H", "newc", "-F", initrd], cwd=top, input=run(["find", "."], cwd=top).stdout)

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import cache, debian, programs
+from . import busybox, cache, debian, initrd, programs, trimming
 from .commands import run
 
 _PACKAGES = [
@@ -29,9 +29,9 @@ _PACKAGES = [
 ]
 _FILES = Path(__file__).parent / "node_files"
 _ENABLED = ("lab-identity.service", "lab-network.service", "kubelet.service")
-# Housekeeping that would take emulated CPU time in the middle of a test.
-_MASKED = ("apt-daily.timer", "apt-daily-upgrade.timer", "dpkg-db-backup.timer", "fstrim.timer", "getty.target")
 _SIZE = "6G"
+# The code that shapes the disks of both architectures, for their keys in the cache.
+SHARED_RECIPE = [Path(__file__).with_name(name).read_bytes() for name in ("initrd.py", "trimming.py")]
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def build(series: str) -> Disk:
     """The disk of a node that runs this series of containerd."""
     archive, containerd, kubelet = system(), programs.containerd(series), programs.kubernetes() / "kubelet"
     files = sorted(path for path in _FILES.rglob("*") if path.is_file())
-    recipe: list[str | bytes] = [Path(__file__).read_bytes(), str(archive), str(containerd), str(kubelet)]
+    recipe: list[str | bytes] = [Path(__file__).read_bytes(), *SHARED_RECIPE, str(archive), str(containerd), str(kubelet)]
     for path in files:
         recipe += [str(path.relative_to(_FILES)), path.read_bytes()]
 
@@ -64,8 +64,9 @@ def build(series: str) -> Disk:
         for path in files:
             run(["install", "-D", "--mode=0644", path, root / path.relative_to(_FILES)])
         _prepare_first_boot(root)
-        shutil.copy(next(root.glob("boot/vmlinuz-*")), folder / "kernel")
-        shutil.copy(next(root.glob("boot/initrd.img-*")), folder / "initrd")
+        (version,) = (path.name for path in root.glob("usr/lib/modules/*"))
+        shutil.copy(root / f"boot/vmlinuz-{version}", folder / "kernel")
+        initrd.write(root, version, busybox.program("amd64"), folder / "initrd")
         run(["mkfs.ext4", "-q", "-E", "lazy_itable_init=0", "-d", root, folder / "disk.raw", _SIZE])
         shutil.rmtree(root)
 
@@ -75,7 +76,7 @@ def build(series: str) -> Disk:
 
 def _prepare_first_boot(root: Path) -> None:
     run(["systemctl", f"--root={root}", "enable", *_ENABLED])
-    run(["systemctl", f"--root={root}", "mask", *_MASKED])
+    trimming.trim(root)
     run(["install", "--directory", root / "var/log/journal", root / "etc/kubernetes/manifests", root / "opt/cni"])
     # Debian's containerd looks for plugins in the second place and upstream's in the first, so both work.
     (root / "opt/cni/bin").symlink_to("../../usr/lib/cni")

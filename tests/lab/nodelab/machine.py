@@ -8,14 +8,22 @@ from .commands import run
 from .daemon import Daemon
 from .network import Network
 
-# QEMU translates a program anew for each address that it is loaded at, so random ones make every start slow.
-_KERNEL_OPTIONS = (
-    "root=/dev/vda rw quiet systemd.show_status=1 net.ifnames=0 mitigations=off norandmaps init_on_alloc=0"
+_KERNEL_OPTIONS = " ".join(
+    (
+        "root=/dev/vda rw quiet systemd.show_status=error net.ifnames=0 8250.nr_uarts=1",
+        # QEMU translates a program anew for each address that it is loaded at, so random ones make every start slow.
+        "norandmaps",
+        # It also forgets what it has looked up at each switch of process, and Go programs sleep for microseconds.
+        "highres=off preempt=none",
+        # Hardening and accounting that every system call would pay for.
+        "mitigations=off init_on_alloc=0 hardened_usercopy=off randomize_kstack_offset=off audit=0 psi=0 nowatchdog",
+    )
 )
 # QEMU's command, and the serial console. These CPUs lack what is slow to emulate: string instructions for every copy,
-# five levels of page tables, SMAP, and pointer authentication.
+# five levels of page tables, SMAP, protection keys, wide registers to save, and pointer authentication.
+_X86 = "max,erms=off,la57=off,smap=off,pku=off,mpx=off,xsave=off,avx=off,avx2=off"
 _BOARDS = {
-    "amd64": (["qemu-system-x86_64", "-cpu", "max,erms=off,la57=off,smap=off"], "ttyS0"),
+    "amd64": (["qemu-system-x86_64", "-cpu", _X86], "ttyS0"),
     "arm64": (["qemu-system-aarch64", "-machine", "virt", "-cpu", "cortex-a72"], "ttyAMA0"),
 }
 ARCHITECTURES = tuple(_BOARDS)
