@@ -68,13 +68,19 @@ test_whole_lab() {
 
 # Always in this order, since the lab's nodes run until pytest ends.
 test_native() {
-  local folders=()
+  local folders=() status=0
   ! has unit || build/tests/unit-tests
+  if has lab && (($# == 0)); then
+    # The cluster tier mostly waits, and the cli tier uses that time.
+    ! has cli || start_part cli "${pytest_aside[@]}" tests/cli
+    ! has cluster || "${pytest[@]}" tests/cluster || status=$?
+    test_whole_lab
+    return "$status"
+  fi
   ! has cli || folders+=(tests/cli)
   ! has cluster || folders+=(tests/cluster)
-  ! has lab || (($# == 0)) || folders+=(tests/lab)
+  ! has lab || folders+=(tests/lab)
   ((${#folders[@]} == 0)) || "${pytest[@]}" "${folders[@]}" "$@"
-  ! has lab || (($# > 0)) || test_whole_lab
 }
 
 asked=()

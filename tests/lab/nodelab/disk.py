@@ -51,7 +51,7 @@ def build(series: str) -> Disk:
     """The disk of a node that runs this series of containerd."""
     archive, containerd, kubelet = system(), programs.containerd(series), programs.kubernetes() / "kubelet"
     files = sorted(path for path in _FILES.rglob("*") if path.is_file())
-    recipe: list[str | bytes] = [Path(__file__).read_bytes(), *SHARED_RECIPE, str(archive), str(containerd), str(kubelet)]
+    recipe: list[str | bytes] = [Path(__file__).read_bytes(), *SHARED_RECIPE, *map(str, (archive, containerd, kubelet))]
     for path in files:
         recipe += [str(path.relative_to(_FILES)), path.read_bytes()]
 

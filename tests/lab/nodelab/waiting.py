@@ -18,6 +18,7 @@ def wait_for(description: str, predicate: Callable[[], T | None], timeout: float
     deadline = time.monotonic() + timeout
     pause = 0.1
     while True:
+        began = time.monotonic()
         try:
             if value := predicate():
                 return value
@@ -28,6 +29,7 @@ def wait_for(description: str, predicate: Callable[[], T | None], timeout: float
             last = f"last error: {error}"
         if time.monotonic() >= deadline:
             raise LabError(f"waited {timeout:g} s for {description}; {last}")
-        time.sleep(pause)
+        # A slow poll has kept an emulated node from the very work that is waited for.
+        time.sleep(max(pause, min(3 * (time.monotonic() - began), 3.0)))
         # Each poll starts a program, on the same cores that emulate the nodes.
         pause = min(pause * 1.5, 1.0)
