@@ -7,7 +7,7 @@ import pytest
 
 import nodelab.image
 from driving import DaemonSet, Shell, Trace, managed_files
-from nodelab import Lab, Node, Registry, WebServer, open_lab, repositories
+from nodelab import Lab, Node, Registry, WebServer, open_lab, repositories, wait_for
 
 _RUNNING_LAB = pytest.StashKey[Lab]()
 _PACKAGES = ("lab-one", "lab-two")
@@ -52,6 +52,8 @@ def shell(node: Node, programs: None) -> Iterator[Shell]:
     yield Shell(node)
     Shell(node).run("remove", flags="--all --force")
     assert managed_files(node) == before
+    # The guard polls for the commit, so it outlives the command by a moment.
+    wait_for("the guard to end", lambda: "nodesmith-guard-" not in node.run("ls /run/systemd/transient").stdout, 30)
     assert (
         node.run(
             "find /etc /opt /run /var/lib -xdev -iname '*nodesmith*' -not -path '*/containerd/*' "
