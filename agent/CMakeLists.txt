@@ -1,7 +1,7 @@
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # The undo and the jobs, which both programs share.
-add_library(undo STATIC guard/deadline.cpp guard/deeds.cpp guard/job.cpp guard/perform_job.cpp guard/records_json.cpp
+add_library(undo STATIC guard/deadline.cpp guard/undo_actions.cpp guard/job.cpp guard/perform_job.cpp guard/records_json.cpp
                         guard/restore_files.cpp guard/undo.cpp guard/undo_log.cpp)
 target_link_libraries(undo PUBLIC hostexec_core nlohmann_json::nlohmann_json)
 # Every run parses the ledger.
@@ -25,7 +25,7 @@ file(GLOB sources CONFIGURE_DEPENDS kube/*.cpp)
 add_library(kube STATIC ${sources})
 target_link_libraries(kube PUBLIC hostexec nlohmann_json::nlohmann_json PRIVATE base_digest render)
 
-file(GLOB sources CONFIGURE_DEPENDS engine/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS engine/*.cpp)
 add_library(engine STATIC ${sources})
 target_link_libraries(engine PUBLIC undo hostexec kube render PRIVATE base_digest templates)
 
@@ -35,9 +35,17 @@ target_link_libraries(doctor PUBLIC engine)
 
 file(GLOB sources CONFIGURE_DEPENDS pool/*.cpp)
 add_library(pool STATIC ${sources})
-target_link_libraries(pool PUBLIC engine kube PRIVATE base_digest templates PkgConfig::prometheus)
+target_link_libraries(pool PUBLIC kube render PRIVATE base_digest)
 
-file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS manifests/*.cpp)
+add_library(manifests STATIC ${sources})
+target_link_libraries(manifests PUBLIC pool PRIVATE base_digest templates)
+
+file(GLOB sources CONFIGURE_DEPENDS controller/*.cpp)
+add_library(controller STATIC ${sources})
+target_link_libraries(controller PUBLIC manifests PRIVATE PkgConfig::prometheus)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp daemon/*.cpp sidecar/*.cpp)
 add_executable(nodesmith ${sources})
-target_link_libraries(nodesmith PRIVATE doctor pool envd base_digest templates CLI11::CLI11)
+target_link_libraries(nodesmith PRIVATE doctor controller envd base_digest templates CLI11::CLI11)
 set_property(SOURCE cli/arguments.cpp PROPERTY COMPILE_DEFINITIONS NODESMITH_VERSION="${PROJECT_VERSION}")

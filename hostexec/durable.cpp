@@ -52,11 +52,11 @@ Status copy_attributes(int folder, const std::string& path, int to) {
 
 }  // namespace
 
-Status Spares::add(const std::string& path, const std::string& spare, const FileState& state, const Fill& fill) {
+Status StagedFiles::add(const std::string& path, const std::string& staged, const FileState& state, const Fill& fill) {
   constexpr std::size_t most_open = 64;
   const NodeRoot& root = *root_;
-  const Folders folders = TRY(folders_holding(root, path, spare));
-  const std::string name = name_of(spare);
+  const Folders folders = TRY(folders_holding(root, path, staged));
+  const std::string name = name_of(staged);
   if (state.kind == FileState::Kind::Link) {
     return symlinkat(state.content.c_str(), folders.second(), name.c_str()) == 0 ? Status()
                                                                                  : fail_errno(path, "create the link");
@@ -77,25 +77,25 @@ Status Spares::add(const std::string& path, const std::string& spare, const File
   return unflushed_.size() < most_open ? Status() : flush();
 }
 
-Status Spares::flush() {
+Status StagedFiles::flush() {
   for (const auto& [path, file] : std::exchange(unflushed_, {})) {
     if (fsync(file.get()) != 0) return fail_errno(path, "flush it");
   }
   return {};
 }
 
-Status create_spare(const NodeRoot& root, const std::string& path, const std::string& spare, const FileState& state,
-                    const Spares::Fill& fill) {
-  Spares one(root);
-  TRY(one.add(path, spare, state, fill));
+Status create_staged(const NodeRoot& root, const std::string& path, const std::string& staged, const FileState& state,
+                     const StagedFiles::Fill& fill) {
+  StagedFiles one(root);
+  TRY(one.add(path, staged, state, fill));
   return one.flush();
 }
 
-Status keep_as_spare(const NodeRoot& root, const std::string& path, const std::string& spare) {
-  const Folders folders = TRY(folders_holding(root, path, spare));
-  if (linkat(folders.first.get(), name_of(path).c_str(), folders.second(), name_of(spare).c_str(), 0) == 0) return {};
+Status keep_backup(const NodeRoot& root, const std::string& path, const std::string& backup) {
+  const Folders folders = TRY(folders_holding(root, path, backup));
+  if (linkat(folders.first.get(), name_of(path).c_str(), folders.second(), name_of(backup).c_str(), 0) == 0) return {};
   if (errno != EPERM && errno != ENOTSUP) return fail_errno(path, "keep it for the undo");
-  return create_spare(root, path, spare, TRY(root.entry(path, NodeFiles::Bytes::Read)));
+  return create_staged(root, path, backup, TRY(root.entry(path, NodeFiles::Bytes::Read)));
 }
 
 Status rename_file(const NodeRoot& root, const std::string& from, const std::string& to) {
@@ -150,12 +150,12 @@ Result<Strings> make_folders(const NodeRoot& root, const std::string& folder, un
 }
 
 Status replace_file(const NodeRoot& root, const std::string& path, const FileState& state) {
-  const std::string spare = path_under(folder_of(path), cat('.', name_of(path), ".new"));
-  TRY(remove_file(root, spare));
-  Status status = create_spare(root, path, spare, state);
-  if (status) status = rename_file(root, spare, path);
+  const std::string staged = path_under(folder_of(path), cat('.', name_of(path), ".new"));
+  TRY(remove_file(root, staged));
+  Status status = create_staged(root, path, staged, state);
+  if (status) status = rename_file(root, staged, path);
   if (status) return sync_folder(root, folder_of(path));
-  std::ignore = remove_file(root, spare);
+  std::ignore = remove_file(root, staged);
   return status;
 }
 

@@ -9,15 +9,15 @@
 namespace nodesmith {
 
 /// New files that wait for the disk together, since the file system then commits its journal once for them all.
-class Spares {
+class StagedFiles {
  public:
   using Fill = std::function<Status(int)>;
 
-  explicit Spares(const NodeRoot& root) : root_(&root) {}
+  explicit StagedFiles(const NodeRoot& root) : root_(&root) {}
 
-  /// Creates the file or link `spare` on the file system of `path`, with the SELinux label and other extended
+  /// Creates the file or link `staged` on the file system of `path`, with the SELinux label and other extended
   /// attributes of the file at `path`. `fill` writes content that is too large for `state`.
-  Status add(const std::string& path, const std::string& spare, const FileState& state, const Fill& fill = {});
+  Status add(const std::string& path, const std::string& staged, const FileState& state, const Fill& fill = {});
   /// Only then may they be renamed over their paths.
   Status flush();
 
@@ -26,13 +26,13 @@ class Spares {
   std::vector<std::pair<std::string, Fd>> unflushed_;
 };
 
-/// One spare, flushed.
-Status create_spare(const NodeRoot& root, const std::string& path, const std::string& spare, const FileState& state,
-                    const Spares::Fill& fill = {});
+/// One staged file, flushed.
+Status create_staged(const NodeRoot& root, const std::string& path, const std::string& staged, const FileState& state,
+                     const StagedFiles::Fill& fill = {});
 
-/// Gives the file or link at `path` the second name `spare`. Where the file system has no hard
+/// Gives the file or link at `path` the second name `backup`. Where the file system has no hard
 /// links, makes a copy.
-Status keep_as_spare(const NodeRoot& root, const std::string& path, const std::string& spare);
+Status keep_backup(const NodeRoot& root, const std::string& path, const std::string& backup);
 
 /// Within one file system, and atomic.
 Status rename_file(const NodeRoot& root, const std::string& from, const std::string& to);

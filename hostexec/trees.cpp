@@ -64,7 +64,8 @@ Status remove_entry(int folder, const std::string& name, const std::string& plac
   return fail_errno(place, "remove it");
 }
 
-Result<std::string> stamp_entry(int folder, const std::string& name, const std::string& place, const Strings& skipped) {
+Result<std::string> fingerprint_entry(int folder, const std::string& name, const std::string& place,
+                                      const Strings& skipped) {
   const Held held = TRY(hold(folder, name, place));
   if (!held.fd) return std::string();
   const struct stat& status = held.status;
@@ -75,8 +76,8 @@ Result<std::string> stamp_entry(int folder, const std::string& name, const std::
     for (const auto& inner : TRY(names_in(held.fd.get(), place))) {
       const std::string inner_place = path_under(place, escaped(inner));
       if (is_among(inner_place, skipped)) continue;
-      const std::string stamp = TRY(stamp_entry(held.fd.get(), inner, inner_place, skipped));
-      hash = fnv1a(cat(inner, '/', stamp, '/'), hash);
+      const std::string fingerprint = TRY(fingerprint_entry(held.fd.get(), inner, inner_place, skipped));
+      hash = fnv1a(cat(inner, '/', fingerprint, '/'), hash);
     }
   }
   return cat(hash);
@@ -120,20 +121,20 @@ Status remove_tree(const NodeRoot& root, const std::string& path) {
   return remove_entry(folder.get(), name_of(path), path, mount);
 }
 
-Result<std::string> stamp_of(const NodeRoot& root, const std::string& path, const Strings& skipped) {
+Result<std::string> tree_fingerprint(const NodeRoot& root, const std::string& path, const Strings& skipped) {
   const Fd folder = TRY(folder_holding(root, path));
   if (!folder) return std::string();
   Strings places;
   for (const auto& within : skipped) places.push_back(path_under(path, within));
-  return stamp_entry(folder.get(), name_of(path), path, places);
+  return fingerprint_entry(folder.get(), name_of(path), path, places);
 }
 
-Status copy_labels(const NodeRoot& root, const std::string& path, const std::string& spare) {
+Status copy_labels(const NodeRoot& root, const std::string& path, const std::string& staged) {
   if (TRY(root.stat(path)).kind != FileState::Kind::Folder) return {};
   const Held old = TRY(hold(TRY(root.open_folder(path)).get(), ".", path));
   if (TRY(label_of(old, path)).empty()) return {};
-  const Fd top = TRY(root.open_folder(spare));
-  TRY(label_entry(old, TRY(hold(top.get(), ".", spare)), path, ""));
+  const Fd top = TRY(root.open_folder(staged));
+  TRY(label_entry(old, TRY(hold(top.get(), ".", staged)), path, ""));
   return syncfs(top.get()) == 0 ? Status() : fail_errno(path, "flush it");
 }
 

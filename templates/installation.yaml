@@ -1,4 +1,4 @@
-# What deploy/chart installs by default; tests/cluster/test_chart.py compares the two. agent/pool/installation.cpp fills in
+# What deploy/chart installs by default; tests/cluster/test_chart.py compares the two. agent/manifests/installation.cpp fills in
 # the namespaces, the labels, and the controller's image and arguments.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

@@ -1,4 +1,4 @@
-# What the DaemonSets of all pools have in common. agent/pool/manifests.cpp fills in the rest.
+# What the DaemonSets of all pools have in common. agent/manifests/pool_objects.cpp fills in the rest.
 apiVersion: apps/v1
 kind: DaemonSet
 spec:

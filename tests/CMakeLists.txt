@@ -3,7 +3,7 @@ find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit-tests ${sources})
-target_link_libraries(unit-tests PRIVATE pool base_digest Catch2::Catch2WithMain ${RAPIDCHECK})
+target_link_libraries(unit-tests PRIVATE engine manifests base_digest Catch2::Catch2WithMain ${RAPIDCHECK})
 # The tests are over in a second, and compile in half the time this way.
 target_compile_options(unit-tests PRIVATE -O0)
 
@@ -16,7 +16,7 @@ target_link_options(envd-standin PRIVATE -static -s)
 # Any compiler can build these objects, which is all that clang-tidy needs. Only cmake/Sanitize.cmake can link them.
 file(GLOB sources CONFIGURE_DEPENDS fuzz/*.cpp)
 add_library(fuzz-targets OBJECT EXCLUDE_FROM_ALL ${sources})
-target_link_libraries(fuzz-targets PUBLIC pool)
+target_link_libraries(fuzz-targets PUBLIC engine pool)
 target_compile_options(fuzz-targets PRIVATE -O0)
 if(CMAKE_BUILD_TYPE STREQUAL Sanitize)
   # The fuzzer spends its time in these.

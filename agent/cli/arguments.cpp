@@ -6,7 +6,7 @@
 #include "agent/cli/cluster_arguments.h"
 #include "agent/cli/completion.h"
 #include "agent/cli/options.h"
-#include "agent/cli/text_output.h"
+#include "agent/cli/output/text.h"
 #include "base/architecture.h"
 
 namespace nodesmith {

@@ -5,10 +5,10 @@
 #include <string>
 #include <variant>
 
-#include "agent/engine/request.h"
+#include "agent/engine/state/request.h"
 #include "agent/kube/client.h"
-#include "agent/pool/manifests.h"
-#include "agent/pool/resource_set.h"
+#include "agent/manifests/pool_objects.h"
+#include "agent/manifests/resource_set.h"
 #include "render/node/facts.h"
 
 namespace nodesmith {

@@ -7,9 +7,9 @@
 namespace nodesmith {
 namespace {
 
-class Offers {
+class Advertisements {
  public:
-  explicit Offers(std::string typed) : typed_(std::move(typed)) {}
+  explicit Advertisements(std::string typed) : typed_(std::move(typed)) {}
 
   void add(const std::string& word, const std::string& about = "") {
     if (word.starts_with(typed_)) text_ += cat(word, about.empty() ? "" : "\t", about, '\n');
@@ -32,22 +32,22 @@ std::string values_of(const CLI::Option& option, const std::string& before, cons
   const std::string type = option.get_type_name();
   if (type == "PATH" || type == "FILE") return ":files\n";
   if (type == "DIR") return ":folders\n";
-  Offers offers(typed);
+  Advertisements advertisements(typed);
   for (const auto& choice : type == "ARCH" ? known_architectures() : split(type, '|')) {
-    if (!choice.empty() && choice == lower(choice)) offers.add(before + choice);
+    if (!choice.empty() && choice == lower(choice)) advertisements.add(before + choice);
   }
-  return offers.text();
+  return advertisements.text();
 }
 
 std::string next_words(const CLI::App& command, const std::string& typed) {
-  Offers offers(typed);
-  for (const CLI::App* one : command.get_subcommands({})) offers.add(one->get_name(), one->get_description());
-  if (!typed.starts_with('-')) return offers.text();
+  Advertisements advertisements(typed);
+  for (const CLI::App* one : command.get_subcommands({})) advertisements.add(one->get_name(), one->get_description());
+  if (!typed.starts_with('-')) return advertisements.text();
   for (const CLI::Option* option : command.get_options()) {
-    for (const auto& name : option->get_lnames()) offers.add("--" + name, option->get_description());
-    for (const auto& name : option->get_snames()) offers.add('-' + name, option->get_description());
+    for (const auto& name : option->get_lnames()) advertisements.add("--" + name, option->get_description());
+    for (const auto& name : option->get_snames()) advertisements.add('-' + name, option->get_description());
   }
-  return offers.text();
+  return advertisements.text();
 }
 
 }  // namespace

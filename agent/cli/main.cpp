@@ -3,23 +3,23 @@
 
 #include <csignal>
 
-#include "agent/cli/agent_loop.h"
-#include "agent/cli/api_address.h"
 #include "agent/cli/arguments.h"
-#include "agent/cli/doctor.h"
-#include "agent/cli/explain.h"
+#include "agent/cli/commands/api_address.h"
+#include "agent/cli/commands/doctor.h"
+#include "agent/cli/commands/explain.h"
+#include "agent/cli/commands/lint.h"
+#include "agent/cli/commands/manifests.h"
+#include "agent/cli/commands/pool_control.h"
+#include "agent/cli/commands/pool_status.h"
+#include "agent/cli/commands/schema.h"
 #include "agent/cli/input.h"
-#include "agent/cli/json_output.h"
-#include "agent/cli/json_schema.h"
-#include "agent/cli/lint.h"
-#include "agent/cli/manifests_output.h"
-#include "agent/cli/pool_control.h"
-#include "agent/cli/pool_status.h"
-#include "agent/cli/sidecar.h"
-#include "agent/cli/text_output.h"
+#include "agent/cli/output/json.h"
+#include "agent/cli/output/text.h"
+#include "agent/controller/controller.h"
+#include "agent/controller/uninstall.h"
+#include "agent/daemon/agent_loop.h"
 #include "agent/engine/change.h"
-#include "agent/pool/controller.h"
-#include "agent/pool/uninstall.h"
+#include "agent/sidecar/sidecar.h"
 #include "hostexec/log.h"
 
 namespace nodesmith {
@@ -70,12 +70,12 @@ Result<int> change(const Arguments& arguments) {
   return finish(arguments, report);
 }
 
-Result<int> status(const Arguments& arguments) {
+Result<int> show_status(const Arguments& arguments) {
   const Node node = TRY(open_target(arguments, false));
-  Standing standing = TRY(read_standing(node.root));
-  TRY(add_planned_drift(node, standing));
-  print(arguments.json ? status_json(standing) : status_text(standing));
-  return arguments.exit_code && (!standing.drift.empty() || standing.unfinished) ? differences_found : 0;
+  NodeStatus status = TRY(read_node_status(node.root));
+  TRY(add_planned_drift(node, status));
+  print(arguments.json ? status_json(status) : status_text(status));
+  return arguments.exit_code && (!status.drift.empty() || status.unfinished) ? differences_found : 0;
 }
 
 Result<int> pool(const Arguments& arguments) {
@@ -104,7 +104,7 @@ Result<int> run_command_line(const Arguments& arguments) {
   const std::string& command = arguments.command;
   if (command == "ready") return access(arguments.ready_file.c_str(), F_OK) == 0 ? 0 : 1;
   if (command == "validate") return validate(arguments);
-  if (command == "status") return status(arguments);
+  if (command == "status") return show_status(arguments);
   if (command == "pool") return pool(arguments);
   if (command == "lint") return lint(arguments);
   if (command == "doctor") return doctor(TRY(open_target(arguments, false)), arguments);

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/engine/node.h"
+#include "agent/engine/node/node.h"
 #include "render/spec/runtime_spec.h"
 
 namespace nodesmith {

@@ -4,8 +4,8 @@
 
 #include "agent/doctor/hotplug.h"
 #include "agent/doctor/rules.h"
-#include "agent/engine/cri.h"
-#include "agent/engine/intent.h"
+#include "agent/engine/node/cri.h"
+#include "agent/engine/plan/intent.h"
 #include "base/secrets.h"
 #include "render/node/kubelet_setup.h"
 
@@ -25,7 +25,7 @@ void add(Checks& checks, const Checks& more) {
 }
 
 std::vector<Owner> with_runtimes(std::vector<Owner> owners) {
-  std::erase_if(owners, [](const Owner& owner) { return offers_of(owner.profile.runtimes).empty(); });
+  std::erase_if(owners, [](const Owner& owner) { return advertisements_of(owner.profile.runtimes).empty(); });
   return owners;
 }
 
@@ -74,10 +74,11 @@ std::string hosts_file(const NodeFiles& node, const std::string& config_path, co
 Purpose purpose_of(const Node& node, const std::vector<Owner>& owners, const Result<ContainerdSetup>& containerd) {
   Purpose purpose{.declared = !owners.empty(), .cards = nvidia_cards(node.root).size()};
   for (const auto& owner : owners) {
-    std::ranges::move(offers_of(owner.profile.runtimes), std::back_inserter(purpose.offers));
+    std::ranges::move(advertisements_of(owner.profile.runtimes), std::back_inserter(purpose.advertisements));
     purpose.selectors[owner.name] = owner.profile.node_selector;
   }
-  if (owners.empty() && containerd) purpose.offers = offers_of(guessed_runtimes(containerd->handlers()));
+  if (owners.empty() && containerd)
+    purpose.advertisements = advertisements_of(guessed_runtimes(containerd->handlers()));
   purpose.hosts_file = [&node, path = containerd ? containerd->string(config_key::registry({"config_path"})) : ""](
                            const std::string& registry) { return hosts_file(node.root, path, registry); };
   return purpose;
@@ -113,16 +114,16 @@ Check served_handlers(const Node& node, const Facts& facts, const ContainerdSetu
 Checks hotplug_errors(const Node& node, const Facts& facts, const Purpose& purpose,
                       const Result<ContainerdSetup>& containerd, const Checks& others) {
   const HotplugErrors errors = find_hotplug_errors(node, facts);
-  const bool for_kata =
-      std::ranges::any_of(purpose.offers, [](const Offer& one) { return one.name.starts_with("kata"); });
+  const bool for_kata = std::ranges::any_of(purpose.advertisements,
+                                            [](const Advertisement& one) { return one.name.starts_with("kata"); });
   if (errors.count == 0 && (errors.source.empty() || !for_kata)) return {};
   return {judge_hotplug(errors, others, containerd ? kata_configured_at(node, *containerd) : std::nullopt, wall_now())};
 }
 
 Result<ClusterView> view_of(const Node& node, Facts facts, const DiagnosisRequest& request, const Purpose& purpose) {
   Strings classes;
-  for (const auto& offer : purpose.offers) {
-    if (!offer.handler.empty()) add_once(classes, offer.handler);
+  for (const auto& advertisement : purpose.advertisements) {
+    if (!advertisement.handler.empty()) add_once(classes, advertisement.handler);
   }
   if (!request.kubeconfig.empty() && !request.node_name.empty())
     return view_with_kubeconfig(request.kubeconfig, request.node_name, classes);
@@ -149,7 +150,7 @@ Checks judge_view(const Result<ClusterView>& view, const Purpose& purpose) {
              "give its name with --node; or the kubelet has not registered, and its journal says why"}};
   }
   Checks checks = judge_gpus(*view, purpose);
-  add(checks, judge_offers(*view, purpose));
+  add(checks, judge_advertisements(*view, purpose));
   add(checks, judge_node(*view, purpose));
   return checks;
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/engine/node.h"
+#include "agent/engine/node/node.h"
 #include "render/runtimes/check.h"
 #include "render/spec/owner.h"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "agent/engine/node.h"
+#include "agent/engine/node/node.h"
 #include "render/node/containerd_setup.h"
 #include "render/runtimes/check.h"
 

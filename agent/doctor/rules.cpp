@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/engine/image_archive.h"
+#include "agent/engine/resources/image_archive.h"
 
 namespace nodesmith {
 namespace {
@@ -95,37 +95,41 @@ Checks image_pulls(const ClusterView& view, const Purpose& purpose) {
   return checks;
 }
 
-Check runtime_class(const ClusterView& view, const Offer& offer) {
-  const std::string it = cat("the RuntimeClass ", offer.handler);
-  const auto found = view.classes.find(offer.handler);
+Check runtime_class(const ClusterView& view, const Advertisement& advertisement) {
+  const std::string it = cat("the RuntimeClass ", advertisement.handler);
+  const auto found = view.classes.find(advertisement.handler);
   // GPU pods name no class, as a rule.
-  const auto verdict = offer.name == "nvidia" ? Warn : Fail;
+  const auto verdict = advertisement.name == "nvidia" ? Warn : Fail;
   if (found == view.classes.end() || !found->second) {
-    return {offer.name, "runtime-class", verdict, cat(it, " does not exist, so a pod that names it is refused"),
-            cat("the controller creates it for a pool; without one, create it with the handler ", offer.handler)};
+    return {
+        advertisement.name, "runtime-class", verdict, cat(it, " does not exist, so a pod that names it is refused"),
+        cat("the controller creates it for a pool; without one, create it with the handler ", advertisement.handler)};
   }
   const ClassView& existing = *found->second;
-  if (existing.handler != offer.handler) {
-    return {offer.name, "runtime-class", Warn, cat(it, " has the handler ", existing.handler, ", not ", offer.handler),
+  if (existing.handler != advertisement.handler) {
+    return {advertisement.name, "runtime-class", Warn,
+            cat(it, " has the handler ", existing.handler, ", not ", advertisement.handler),
             "its pods run only where containerd has that handler; to change it, delete the class and create it again"};
   }
   if (const Strings missing = lacking(view, existing.selector); !missing.empty()) {
-    return {offer.name, "runtime-class", verdict, cat(it, " selects ", join(missing, ", "), ", which this Node lacks"),
+    return {advertisement.name, "runtime-class", verdict,
+            cat(it, " selects ", join(missing, ", "), ", which this Node lacks"),
             "its pods stay Pending or go elsewhere until the Node has those labels"};
   }
-  return {offer.name, "runtime-class", Pass, cat(it, " exists, and lets its pods come here")};
+  return {advertisement.name, "runtime-class", Pass, cat(it, " exists, and lets its pods come here")};
 }
 
-Check ready_labels(const ClusterView& view, const Offer& offer, const Labels& wanted) {
+Check ready_labels(const ClusterView& view, const Advertisement& advertisement, const Labels& wanted) {
   const Strings missing = lacking(view, wanted);
-  if (missing.empty()) return {offer.name, "ready-labels", Pass, cat("the Node has ", join(lacking({}, wanted), ", "))};
-  const bool ceded = !offer.ceded_under.empty() && lacking(view, offer.ceded_under).empty();
+  if (missing.empty())
+    return {advertisement.name, "ready-labels", Pass, cat("the Node has ", join(lacking({}, wanted), ", "))};
+  const bool ceded = !advertisement.ceded_under.empty() && lacking(view, advertisement.ceded_under).empty();
   return {
-      offer.name, "ready-labels", Warn, cat("the Node lacks ", join(missing, ", ")),
+      advertisement.name, "ready-labels", Warn, cat("the Node lacks ", join(missing, ", ")),
       cat("in a pool the controller sets them once the checks and the smoke pod pass, and nodesmith pool status says "
           "what it waits for",
-          ceded ? cat("; under ", join(lacking({}, offer.ceded_under), ", "), " another installer sets all but ",
-                      ready_label(offer.name))
+          ceded ? cat("; under ", join(lacking({}, advertisement.ceded_under), ", "),
+                      " another installer sets all but ", ready_label(advertisement.name))
                 : "")};
 }
 
@@ -142,8 +146,8 @@ Checks classes_of_pods(const ClusterView& view) {
 
 }  // namespace
 
-bool Purpose::has(const std::string& offer) const {
-  return std::ranges::find(offers, offer, &Offer::name) != offers.end();
+bool Purpose::has(const std::string& advertisement) const {
+  return std::ranges::find(advertisements, advertisement, &Advertisement::name) != advertisements.end();
 }
 
 Checks judge_node(const ClusterView& view, const Purpose& purpose) {
@@ -153,15 +157,15 @@ Checks judge_node(const ClusterView& view, const Purpose& purpose) {
   return checks;
 }
 
-Checks judge_offers(const ClusterView& view, const Purpose& purpose) {
+Checks judge_advertisements(const ClusterView& view, const Purpose& purpose) {
   Checks checks;
-  for (const auto& offer : purpose.offers) {
-    if (!offer.handler.empty() && (purpose.declared || offer.name != "nvidia"))
-      checks.push_back(runtime_class(view, offer));
-    Labels wanted = offer.ready;
+  for (const auto& advertisement : purpose.advertisements) {
+    if (!advertisement.handler.empty() && (purpose.declared || advertisement.name != "nvidia"))
+      checks.push_back(runtime_class(view, advertisement));
+    Labels wanted = advertisement.ready;
     // Ours is not owed to a node that no profile has prepared.
-    if (!purpose.declared) wanted.erase(ready_label(offer.name));
-    if (!wanted.empty()) checks.push_back(ready_labels(view, offer, wanted));
+    if (!purpose.declared) wanted.erase(ready_label(advertisement.name));
+    if (!wanted.empty()) checks.push_back(ready_labels(view, advertisement, wanted));
   }
   return checks;
 }

@@ -5,12 +5,12 @@
 #include <random>
 #include <ranges>
 
-#include "agent/engine/guard_setup.h"
-#include "agent/engine/planning.h"
-#include "agent/engine/restraint.h"
-#include "agent/engine/scripts.h"
-#include "agent/engine/supplies.h"
-#include "agent/engine/transaction.h"
+#include "agent/engine/apply/guard_setup.h"
+#include "agent/engine/apply/prefetch.h"
+#include "agent/engine/apply/transaction.h"
+#include "agent/engine/plan/planning.h"
+#include "agent/engine/resources/scripts.h"
+#include "agent/engine/state/retry_limits.h"
 #include "agent/guard/places.h"
 #include "base/digest.h"
 #include "hostexec/durable.h"
@@ -146,7 +146,7 @@ class Change {
     if (report_.ending == Ending::Refused) return {};
     if (report_.ending == Ending::Planned) TRY(require_readable(report_.plan.ledger));
     if (on_plan) on_plan(report_.plan);
-    if (const Status there = gather_supplies(node_->root, report_.plan, artifacts_); !there) {
+    if (const Status there = prefetch(node_->root, report_.plan, artifacts_); !there) {
       report_.ending = Ending::Refused;
       report_.errors.push_back({there.error(), "get the artifacts"});
       return {};
@@ -175,7 +175,7 @@ class Change {
   }
 
   Status leave_node() {
-    // If the commit could not tidy up, its log is all that tells where its spare files are.
+    // If the commit could not tidy up, its log is all that tells where its backup files are.
     TRY(recover(undo_context(*node_)));
     return remove_own_files(node_->root, report_.plan.ledger.folders);
   }

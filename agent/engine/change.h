@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "agent/engine/node.h"
-#include "agent/engine/request.h"
+#include "agent/engine/node/node.h"
+#include "agent/engine/state/request.h"
 
 namespace nodesmith {
 

@@ -75,7 +75,7 @@ Result<std::string> run(const NodeRoot& root, const Job& job, Output& output) {
   TRY(make_folders(root, places::job_folder, 0700));
   for (const auto& [name, content] : job.files) {
     const std::string path = path_under(places::job_folder, name);
-    TRY(create_spare(root, path, path, FileState::file(content, 0700)));
+    TRY(create_staged(root, path, path, FileState::file(content, 0700)));
   }
 
   // needrestart would otherwise restart containerd, or this very unit, behind the change's back.

@@ -9,7 +9,7 @@ constexpr const char* ledger = "/var/lib/nodesmith/ledger.json";
 
 // The undo log has one of three names, and the rename is what decides a change.
 constexpr const char* undo_log = "/var/lib/nodesmith/undo.json";
-constexpr const char* committed_log = "/var/lib/nodesmith/committed.json";  ///< Spare files are still to be removed.
+constexpr const char* committed_log = "/var/lib/nodesmith/committed.json";  ///< Backup files are still to be removed.
 constexpr const char* undone_log = "/var/lib/nodesmith/undone.json";        ///< It is still to enter the history.
 
 constexpr const char* cache_folder = "/var/lib/nodesmith/cache";

@@ -18,7 +18,7 @@ Failure not_mounted(const std::string& path) {
 }
 
 std::string overruled_name(const UndoLog& log, const UndoLog::File& file) {
-  return path_under(file.spare_folder(), cat('.', name_of(file.path), ".overruled-", log.attempt.id));
+  return path_under(file.staging_folder(), cat('.', name_of(file.path), ".overruled-", log.attempt.id));
 }
 
 /// The undo must go back to the one state that is known to work. What someone wrote during the change is kept beside
@@ -28,13 +28,13 @@ Status set_aside_if_foreign(const NodeRoot& root, const UndoLog& log, std::size_
   const FileState present = TRY(root.entry(file.path, NodeFiles::Bytes::Read));
   if (!present.is_file() || fingerprint_of(present) == file.fingerprint) return {};
   if (present == TRY(root.entry(log.old_name(index), NodeFiles::Bytes::Read))) return {};
-  return keep_as_spare(root, file.path, overruled_name(log, file));
+  return keep_backup(root, file.path, overruled_name(log, file));
 }
 
 Status restore_file(const NodeRoot& root, const UndoLog& log, std::size_t index, bool mounts_pending) {
   const UndoLog::File& file = log.files[index];
   const std::string old = log.old_name(index);
-  // While its new version is still a spare, the switch never reached this file, and what stands there is not our doing.
+  // While its new version is only staged, the switch never reached this file, and what stands there is not our doing.
   const bool reached = log.switched && !TRY(exists(root, log.new_name(index)));
   const bool has_old = TRY(exists(root, old));
   if (reached && file.existed && !has_old && mounts_pending && !TRY(exists(root, file.path))) {
@@ -68,7 +68,7 @@ Status restore_swap(const NodeRoot& root, const UndoLog& log, const UndoLog::Swa
   }
   // The renames must be on the disk before the tree starts to go.
   TRY(sync_folder(root, folder_of(path)));
-  return is_spare(incoming) ? remove_tree(root, incoming) : Status();
+  return is_temporary(incoming) ? remove_tree(root, incoming) : Status();
 }
 
 }  // namespace
@@ -94,7 +94,7 @@ Status restore_files(const NodeRoot& root, const UndoLog& log, bool mounts_pendi
 
 Status sync_folders(const NodeRoot& root, const UndoLog& log) {
   std::set<std::string> folders;
-  for (const auto& file : log.files) folders.insert({folder_of(file.path), file.spare_folder()});
+  for (const auto& file : log.files) folders.insert({folder_of(file.path), file.staging_folder()});
   for (const auto& swap : log.swaps) folders.insert(folder_of(swap.path));
   for (const auto& folder : folders) TRY(sync_folder(root, folder));
   return {};
@@ -102,8 +102,8 @@ Status sync_folders(const NodeRoot& root, const UndoLog& log) {
 
 Problems left_by(const NodeFiles& node, const UndoLog& undone) {
   Problems left;
-  for (const auto& deed : undone.deeds) {
-    if (!deed.left.empty()) add_problems(left, {{Reason::LeftInPlace, deed.place, deed.left}});
+  for (const auto& action : undone.actions) {
+    if (!action.left.empty()) add_problems(left, {{Reason::LeftInPlace, action.place, action.left}});
   }
   for (const auto& file : undone.files) {
     const std::string aside = overruled_name(undone, file);

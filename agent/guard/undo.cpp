@@ -4,8 +4,8 @@
 #include <ranges>
 
 #include "agent/guard/deadline.h"
-#include "agent/guard/deeds.h"
 #include "agent/guard/places.h"
+#include "agent/guard/undo_actions.h"
 #include "hostexec/durable.h"
 #include "hostexec/journal.h"
 #include "hostexec/processes.h"
@@ -15,7 +15,7 @@ namespace nodesmith {
 namespace {
 
 using Was = UndoLog::Unit::Was;
-using Deed = UndoLog::Deed::Kind;
+using Kind = UndoAction::Kind;
 
 /// A `nofail` or network mount may come well after the boot unit.
 bool mounts_pending(const UndoContext& context, const UndoLog& log) {
@@ -156,21 +156,21 @@ Status undo(const UndoContext& context, UndoLog& log, const Fault& fault) {
 
   TRY(remove_file(root, places::handover));
   wait_for_job(context, log);
-  take_back(context, log, Deed::AfterScript);
+  take_back(context, log, Kind::AfterScript);
   stop_new_units(context, log);
   announce(context, log, "undo: restore the files", log.step_timeout);
   TRY(restore_files(root, log, mounts_pending(context, log)));
-  take_back(context, log, Deed::Kernel);
-  take_back(context, log, Deed::BeforeScript);
+  take_back(context, log, Kind::Kernel);
+  take_back(context, log, Kind::BeforeScript);
   if (const Status restored = restore_units(context, log); !restored) {
     if (restored.error().reason != Reason::RestartFailed) return restored;
     log.attempt.ending = Ending::UndoFailed;
     log.attempt.fault->problem.hint = cat("after the undo, ", restored.error().text());
     std::ignore = write_undo_log(root, log);
   }
-  take_back(context, log, Deed::Image);
-  const auto is_owed = [](const UndoLog::Deed& deed) { return deed.undo.has_value(); };
-  if (context.booting && context.systemd != nullptr && std::ranges::any_of(log.deeds, is_owed)) return {};
+  take_back(context, log, Kind::Image);
+  const auto is_owed = [](const UndoAction& action) { return action.undo.has_value(); };
+  if (context.booting && context.systemd != nullptr && std::ranges::any_of(log.actions, is_owed)) return {};
   TRY(rename_file(root, places::undo_log, places::undone_log));
   return sync_folder(root, places::state_folder);
 }
@@ -181,7 +181,7 @@ Status tidy_after_commit(const NodeRoot& root, const UndoLog& log) {
   for (std::size_t index = 0; index < log.files.size(); ++index)
     TRY(remove_file(root, after_swaps(log, log.old_name(index))));
   for (const auto& swap : log.swaps) {
-    if (is_spare(swap.outgoing)) TRY(remove_tree(root, swap.outgoing));
+    if (is_temporary(swap.outgoing)) TRY(remove_tree(root, swap.outgoing));
   }
   TRY(sync_folders(root, log));
   for (const auto& folder : log.spent_folders) {

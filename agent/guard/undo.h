@@ -29,10 +29,10 @@ void announce(const UndoContext& context, const UndoLog& log, const std::string&
 Status restart_unit(const NodeRoot& root, const Systemd* systemd, const UndoLog::Unit& unit, Moment epoch,
                     Duration timeout);
 
-/// Waits for a job that is still running, puts the files back, takes the deeds back, and does the restarts that are
-/// owed. `fault` becomes the attempt's, unless it has one. If a
-/// unit that was running does not start, the attempt ends as UndoFailed. On an error the log stays, for another try.
-/// So it does at boot, if scripts or images are still to be taken back.
+/// Waits for a job that is still running, puts the files back, takes the undo actions back, and does the restarts that
+/// are owed. `fault` becomes the attempt's, unless it has one. If a unit that was running does not start, the attempt
+/// ends as UndoFailed. On an error the log stays, for another try. So it does at boot, if scripts or images are still
+/// to be taken back.
 Status undo(const UndoContext& context, UndoLog& log, const Fault& fault);
 
 /// Removes what a committed change kept for its undo.

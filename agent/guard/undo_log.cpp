@@ -11,16 +11,16 @@ namespace nodesmith {
 
 // clang-format off
 constexpr std::array<std::string_view, 3> names_of(UndoLog::Unit::Was /*any*/) { return {"running", "stopped", "failing"}; }
-constexpr std::array<std::string_view, 4> names_of(UndoLog::Deed::Kind /*any*/) {
+constexpr std::array<std::string_view, 4> names_of(UndoAction::Kind /*any*/) {
   return {"beforeScript", "afterScript", "kernel", "image"};
 }
 void fields(Is<UndoLog::File> auto& r, auto each) {
-  each("path", r.path); each("existed", r.existed); each("fingerprint", r.fingerprint); each("aside", r.aside);
+  each("path", r.path); each("existed", r.existed); each("fingerprint", r.fingerprint); each("aside", r.stage_in_parent);
 }
 void fields(Is<UndoLog::Swap> auto& r, auto each) {
   each("path", r.path); each("incoming", r.incoming); each("outgoing", r.outgoing); each("identity", r.identity);
 }
-void fields(Is<UndoLog::Deed> auto& r, auto each) {
+void fields(Is<UndoAction> auto& r, auto each) {
   each("kind", r.kind); each("place", r.place); each("left", r.left); each("undo", r.undo);
 }
 void fields(Is<UndoLog::Unit> auto& r, auto each) {
@@ -28,7 +28,7 @@ void fields(Is<UndoLog::Unit> auto& r, auto each) {
 }
 void fields(Is<UndoLog> auto& r, auto each) {
   each("attempt", r.attempt); each("stepTimeoutMs", r.step_timeout); each("switched", r.switched);
-  each("files", r.files); each("swaps", r.swaps); each("deeds", r.deeds); each("newFolders", r.new_folders);
+  each("files", r.files); each("swaps", r.swaps); each("deeds", r.actions); each("newFolders", r.new_folders);
   each("spentFolders", r.spent_folders); each("reload", r.reload); each("units", r.units);
 }
 // clang-format on
@@ -36,7 +36,7 @@ void fields(Is<UndoLog> auto& r, auto each) {
 namespace {
 
 constexpr int format_version = 1;
-constexpr std::string_view spare_prefix = ".nodesmith-";
+constexpr std::string_view temporary_prefix = ".nodesmith-";
 
 void check(const UndoLog& log) {
   check_name(log.attempt.id);
@@ -46,8 +46,8 @@ void check(const UndoLog& log) {
     if (!swap.incoming.empty()) check_path(swap.incoming);
     if (!swap.outgoing.empty()) check_path(swap.outgoing);
   }
-  for (const auto& deed : log.deeds) {
-    if (deed.undo) check_job(*deed.undo);
+  for (const auto& action : log.actions) {
+    if (action.undo) check_job(*action.undo);
   }
   std::ranges::for_each(log.new_folders, check_path);
   std::ranges::for_each(log.spent_folders, check_path);
@@ -56,17 +56,17 @@ void check(const UndoLog& log) {
 
 }  // namespace
 
-std::string UndoLog::spare_name(const std::string& folder, std::string_view label) const {
-  return path_under(folder, cat(spare_prefix, attempt.id, '-', label));
+std::string UndoLog::temporary_name(const std::string& folder, std::string_view label) const {
+  return path_under(folder, cat(temporary_prefix, attempt.id, '-', label));
 }
 std::string UndoLog::old_name(std::size_t index) const {
-  return spare_name(files.at(index).spare_folder(), cat(index, ".old"));
+  return temporary_name(files.at(index).staging_folder(), cat(index, ".old"));
 }
 std::string UndoLog::new_name(std::size_t index) const {
-  return spare_name(files.at(index).spare_folder(), cat(index, ".new"));
+  return temporary_name(files.at(index).staging_folder(), cat(index, ".new"));
 }
 
-bool is_spare(const std::string& path) { return name_of(path).starts_with(spare_prefix); }
+bool is_temporary(const std::string& path) { return name_of(path).starts_with(temporary_prefix); }
 
 std::string fingerprint_of(const FileState& state) { return state.exists() ? cat(fnv1a(state.content)) : ""; }
 

@@ -13,16 +13,27 @@
 
 namespace nodesmith {
 
+/// Something that a change does beside its files, and how to take it back. It is recorded before it is begun.
+struct UndoAction {
+  enum class Kind : std::uint8_t { BeforeScript, AfterScript, Kernel, Image };
+  Kind kind = Kind::BeforeScript;
+  std::string place;
+  std::string left;         ///< What a report says of it. Empty once it has been taken back.
+  std::optional<Job> undo;  ///< Until that has been tried. But for a script's, its `args` are run directly.
+};
+
 /// The log holds no content. Each old file stays beside its successor under a second name, so that an undo is only
 /// renames, which need no free space and bring back the very same inode.
 struct UndoLog {
   struct File {
     std::string path;
     bool existed = false;
-    std::string fingerprint;  ///< Of what we put there.
-    bool aside = false;       ///< Its spares are in the folder above its own.
+    std::string fingerprint;       ///< Of what we put there.
+    bool stage_in_parent = false;  ///< Its staged and backup files are in the folder above its own.
 
-    [[nodiscard]] std::string spare_folder() const { return aside ? folder_of(folder_of(path)) : folder_of(path); }
+    [[nodiscard]] std::string staging_folder() const {
+      return stage_in_parent ? folder_of(folder_of(path)) : folder_of(path);
+    }
   };
 
   /// A file or a whole folder that gives way to another. The two other names are beside `path`.
@@ -32,15 +43,6 @@ struct UndoLog {
     std::string outgoing;  ///< Where it goes. Empty if nothing is at `path`.
     /// That of `incoming`, where one folder replaces another. They change places, and the old one then moves on.
     std::string identity;
-  };
-
-  /// Something that the change does beside its files. It is recorded before it is begun.
-  struct Deed {
-    enum class Kind : std::uint8_t { BeforeScript, AfterScript, Kernel, Image };
-    Kind kind = Kind::BeforeScript;
-    std::string place;
-    std::string left;         ///< What a report says of it. Empty once it has been taken back.
-    std::optional<Job> undo;  ///< Until that has been tried. But for a script's, its `args` are run directly.
   };
 
   struct Unit {
@@ -57,7 +59,7 @@ struct UndoLog {
   bool switched = false;
   std::vector<File> files;
   std::vector<Swap> swaps;
-  std::vector<Deed> deeds;
+  std::vector<UndoAction> actions;
   Strings new_folders;    ///< Outermost first. They go on an undo.
   Strings spent_folders;  ///< Innermost first. They go on the commit, if they are empty.
   bool reload = false;
@@ -67,11 +69,11 @@ struct UndoLog {
   [[nodiscard]] std::string old_name(std::size_t index) const;
   [[nodiscard]] std::string new_name(std::size_t index) const;
   /// Another such name in `folder`.
-  [[nodiscard]] std::string spare_name(const std::string& folder, std::string_view label) const;
+  [[nodiscard]] std::string temporary_name(const std::string& folder, std::string_view label) const;
 };
 
 /// Whether `path` is one of the names that last only as long as a change.
-bool is_spare(const std::string& path);
+bool is_temporary(const std::string& path);
 
 /// Tells our content from someone else's. It need not withstand an attacker, and the guard has no OpenSSL.
 std::string fingerprint_of(const FileState& state);

@@ -63,7 +63,7 @@ class KubeClient {
   [[nodiscard]] const std::string& own_namespace() const;
 
  private:
-  friend class Mirrors;
+  friend class WatchCaches;
   std::shared_ptr<KubeConnection> connection_;
 };
 

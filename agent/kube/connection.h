@@ -1,4 +1,4 @@
-// What the client and the mirrors share: one API server's address and credentials, and single exchanges with it.
+// What the client and the watch caches share: one API server's address and credentials, and single exchanges with it.
 #pragma once
 
 #include <memory>

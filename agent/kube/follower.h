@@ -1,4 +1,4 @@
-// One mirror's requests: a list, then one watch after another, and what to do when one of them ends.
+// One watch cache's requests: a list, then one watch after another, and what to do when one of them ends.
 #pragma once
 
 #include <memory>
@@ -11,7 +11,7 @@
 
 namespace nodesmith {
 
-class Follower final : public Mirror {
+class Follower final : public WatchCache {
  public:
   /// `connection` and `transfers` must outlive it.
   Follower(Collection spec, KubeConnection& connection, CURLM* transfers);
@@ -21,13 +21,13 @@ class Follower final : public Mirror {
 
   [[nodiscard]] const std::map<std::string, Json>& objects() const override { return store_.objects(); }
   [[nodiscard]] std::optional<Problem> trouble() const override { return trouble_; }
-  void offer(const Json& object) override { store_.offer(object); }
+  void advertisement(const Json& object) override { store_.advertisement(object); }
 
   /// Takes in what libcurl has received, and starts the next request if it is due.
   void advance();
   /// When `advance` has work even if nothing arrives.
   [[nodiscard]] Moment next_due() const;
-  /// libcurl has ended `transfer`, which may be another mirror's.
+  /// libcurl has ended `transfer`, which may be another watch cache's.
   void note_end(const CURL* transfer, CURLcode code);
   /// Nobody has served the request in flight for a while, so its failure would say little about the server.
   void note_neglect();

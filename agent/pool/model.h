@@ -9,7 +9,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "render/runtimes/offer.h"
+#include "render/runtimes/advertisement.h"
 #include "render/spec/rollout.h"
 
 namespace nodesmith {
@@ -32,7 +32,7 @@ struct NodeReport {
   bool broken = false;  ///< Its last change could not be undone, or it is unhealthy after its reboot.
   std::string reason;   ///< Of a refusal or a failure; or `Drift`.
   std::string message;  ///< That, or what it would do.
-  // The runtimes of the revision `applied`, by the names of their offers.
+  // The runtimes of the revision `applied`, by the names of their advertisements.
   Strings passing;
   std::map<std::string, std::string> failing;  ///< Each with why.
   Strings leaving;                             ///< Those that its turn is about to remove, which may be another pool's.
@@ -67,8 +67,8 @@ struct AgentPod {
   std::string trouble;  ///< Why it does not run, such as "ImagePullBackOff".
 };
 
-/// What the controller has made of one offer on one node.
-struct OfferRecord {
+/// What the controller has made of one advertisement on one node.
+struct AdvertisementRecord {
   struct SmokeFailure {
     std::string proof;
     std::string pod;  ///< Its uid.
@@ -83,15 +83,15 @@ struct OfferRecord {
   // The labels that go with it.
   Labels enabling;
   Labels ready;
-  Labels shown;        ///< The offer's, for those who cannot read revisions.
+  Labels shown;        ///< The advertisement's, for those who cannot read revisions.
   std::string passed;  ///< The proof that a smoke pod last gave: "DIGEST/BOOT".
   std::optional<SmokeFailure> failure;
 
-  bool operator==(const OfferRecord&) const = default;
+  bool operator==(const AdvertisementRecord&) const = default;
 };
 
-inline bool has_smoke_class(const Offer& offer) {
-  return offer.smoke && offer.smoke_names_class && !offer.handler.empty();
+inline bool has_smoke_class(const Advertisement& advertisement) {
+  return advertisement.smoke && advertisement.smoke_names_class && !advertisement.handler.empty();
 }
 
 struct PoolNode {
@@ -100,7 +100,7 @@ struct PoolNode {
   // What others say.
   std::string name;
   std::string version;  ///< Its resource version.
-  Labels labels;        ///< But for those of offers, which the controller decides.
+  Labels labels;        ///< But for those of advertisements, which the controller decides.
   Ready ready = Ready::Yes;
   std::vector<AgentPod> agents;
   std::map<std::string, NodeReport> reports;  ///< By profile. The controller only ever takes one away.
@@ -114,7 +114,7 @@ struct PoolNode {
   bool starting = false;  ///< It has the startup taint.
   bool cordoned = false;
   bool cordon_is_ours = false;
-  std::map<std::string, OfferRecord> offers;  ///< By name.
+  std::map<std::string, AdvertisementRecord> advertisements;  ///< By name.
 };
 
 /// What the controller must remember of a revision, even if the nodes concerned are deleted.
@@ -145,7 +145,7 @@ struct Pool {
   bool deleted = false;
   std::string retry;  ///< `pool retry` changes it.
   RolloutMemory memory;
-  std::map<std::string, std::vector<Offer>> offers;  ///< Of those `revisions_in_use` that can be read.
+  std::map<std::string, std::vector<Advertisement>> advertisements;  ///< Of those `revisions_in_use` that can be read.
 
   [[nodiscard]] bool matches(const PoolNode& node) const;
   /// Whether it matches the node, or is reverting it. No other node's report counts.

@@ -15,11 +15,11 @@ constexpr const char* classes_path = "/apis/node.k8s.io/v1/runtimeclasses";
 constexpr const char* agents_query = "?labelSelector=nodesmith.dev/profile";
 
 // On a Node.
-constexpr const char* profiles = "nodesmith.dev/profiles";      ///< Annotation: "a,b"
-constexpr const char* revisions = "nodesmith.dev/revisions";    ///< Annotation: "a=REVISION,b=REVISION"
-constexpr const char* turn = "nodesmith.dev/turn";              ///< Annotation
-constexpr const char* cordoned = "nodesmith.dev/cordoned";      ///< Annotation
-constexpr const char* offers = "nodesmith.dev/runtimes";        ///< Annotation
+constexpr const char* profiles = "nodesmith.dev/profiles";        ///< Annotation: "a,b"
+constexpr const char* revisions = "nodesmith.dev/revisions";      ///< Annotation: "a=REVISION,b=REVISION"
+constexpr const char* turn = "nodesmith.dev/turn";                ///< Annotation
+constexpr const char* cordoned = "nodesmith.dev/cordoned";        ///< Annotation
+constexpr const char* advertisements = "nodesmith.dev/runtimes";  ///< Annotation
 constexpr const char* report_prefix = "report.nodesmith.dev/";  ///< Annotations, the only ones that an agent may write
 constexpr const char* revert_prefix = "revert.nodesmith.dev/";  ///< Labels, with the value "true"
 constexpr const char* startup_taint = "nodesmith.dev/startup";
@@ -37,7 +37,7 @@ constexpr const char* mode = "nodesmith.dev/mode";          ///< "Apply" or "Pla
 constexpr const char* documents = "documents.yaml";  ///< The key in a revision's Secret.
 
 // On a smoke pod, which has none of a pool's labels.
-constexpr const char* smoke = "nodesmith.dev/smoke";        ///< Label: the offer's name
+constexpr const char* smoke = "nodesmith.dev/smoke";        ///< Label: the advertisement's name
 constexpr const char* smoke_node = "nodesmith.dev/node";    ///< Annotation
 constexpr const char* smoke_proof = "nodesmith.dev/proof";  ///< Annotation
 

@@ -11,9 +11,9 @@
 namespace nodesmith {
 
 /// Of one node, each with its pool's name.
-using Standings = std::vector<std::pair<std::string, NodeStanding>>;
+using PoolStatuses = std::vector<std::pair<std::string, PoolNodeStatus>>;
 
 /// The strategic patch for the status of `node`. A null if it needs none.
-Json condition_patch(const Json& node, const Standings& standings, WallTime time);
+Json condition_patch(const Json& node, const PoolStatuses& statuses, WallTime time);
 
 }  // namespace nodesmith

@@ -53,7 +53,7 @@ Labels annotations_for(const PoolNode& node) {
   return {{names::profiles, join(node.profiles, ",")},
           {names::revisions, join(revisions, ",")},
           {names::turn, node.turn ? turn_text(*node.turn) : ""},
-          {names::offers, offers_text(node.offers)},
+          {names::advertisements, advertisements_text(node.advertisements)},
           {names::cordoned, node.cordon_is_ours ? "true" : ""}};
 }
 
@@ -114,7 +114,7 @@ PoolNode node_from(const Json& node) {
     const auto report = name.starts_with(names::report_prefix) ? report_from(value) : std::nullopt;
     if (report) read.reports[pool_in(name)] = *report;
     if (name == names::turn) read.turn = turn_from(value);
-    if (name == names::offers) read.offers = offers_from(value);
+    if (name == names::advertisements) read.advertisements = advertisements_from(value);
     if (name == names::profiles && !value.empty()) read.profiles = split(value, ',');
     if (name == names::cordoned) read.cordon_is_ours = true;
   }

@@ -16,7 +16,7 @@ Json slim_pod(const Json& pod);
 
 /// Without its agents.
 PoolNode node_from(const Json& node);
-/// Both by name, as a Mirror has them.
+/// Both by name, as a WatchCache has them.
 std::vector<PoolNode> nodes_from(const std::map<std::string, Json>& nodes,
                                  const std::map<std::string, Json>& agent_pods);
 

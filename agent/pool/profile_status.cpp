@@ -39,7 +39,7 @@ Json::array_t revisions_for(const Json& profile, const Pool& pool, bool rolled_o
   return revisions;
 }
 
-Json runtime_status(const OfferTally& tally) {
+Json runtime_status(const AdvertisementTally& tally) {
   Json status = {{"name", tally.name}, {"nodes", tally.nodes}, {"ready", tally.ready}};
   for (const auto& group : std::views::take(tally.groups, most_groups)) {
     Strings named = group.nodes;
@@ -74,7 +74,7 @@ Json status_for(const Json& profile, const Pool& pool, const Validity& validity,
   status["changing"] = count({Draining, Changing, Rebooting});
   status["waiting"] = count({Waiting, Outdated, Stuck});
   status["failed"] = count({Failed, Refused});
-  for (const auto& tally : summary.offers) status["runtimes"].push_back(runtime_status(tally));
+  for (const auto& tally : summary.advertisements) status["runtimes"].push_back(runtime_status(tally));
   const bool moved = std::ranges::any_of(Strings{"revision", "updated", "nodes"},
                                          [&](const std::string& name) { return at(last, {name}) != status[name]; }) ||
                      (is_among(text_at(last, {"phase"}), {"RolledOut", "Paused", "OutsideWindow", "Soaking"}) &&

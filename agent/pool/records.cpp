@@ -27,11 +27,11 @@ void each_field(Turn& r, auto each) {
 void each_field(RolloutMemory::Halt& r, auto each) {
   each("node", r.node); each("retry", r.retry); each("reason", r.reason); each("message", r.message);
 }
-void each_field(OfferRecord& r, auto each) {
+void each_field(AdvertisementRecord& r, auto each) {
   each("profiles", r.profiles); each("why", r.why); each("enabling", r.enabling); each("ready", r.ready);
   each("shown", r.shown); each("passed", r.passed);
 }
-void each_field(OfferRecord::SmokeFailure& r, auto each) {
+void each_field(AdvertisementRecord::SmokeFailure& r, auto each) {
   each("proof", r.proof); each("pod", r.pod); each("message", r.message); each("since", r.since);
   each("retry", r.retry);
 }
@@ -68,7 +68,7 @@ Json json_of(Record record) {
 constexpr int format_version = 1;
 /// Parts of a report are copied to the turn and the status, which must stay writable.
 constexpr std::size_t longest_report = 4096;
-constexpr std::size_t longest_offers = 8 * longest_report;
+constexpr std::size_t longest_advertisements = 8 * longest_report;
 
 template <class Record, std::size_t count>
 std::optional<Record> stateful_from(const std::string& text, const std::array<std::string_view, count>& states) {
@@ -100,25 +100,25 @@ std::optional<Turn> turn_from(const std::string& text) { return stateful_from<Tu
 
 std::string turn_text(const Turn& turn) { return stateful_text(turn, turn_states); }
 
-std::map<std::string, OfferRecord> offers_from(const std::string& text) {
-  std::map<std::string, OfferRecord> offers;
-  const Json json = text.size() <= longest_offers ? json_from(text) : Json();
+std::map<std::string, AdvertisementRecord> advertisements_from(const std::string& text) {
+  std::map<std::string, AdvertisementRecord> advertisements;
+  const Json json = text.size() <= longest_advertisements ? json_from(text) : Json();
   for (const auto& entry : items_at(json, {"runtimes"})) {
-    OfferRecord& record = offers[text_at(entry, {"name"})] = record_from<OfferRecord>(entry);
+    AdvertisementRecord& record = advertisements[text_at(entry, {"name"})] = record_from<AdvertisementRecord>(entry);
     if (const Json& failure = at(entry, {"failure"}); failure.is_object())
-      record.failure = record_from<OfferRecord::SmokeFailure>(failure);
+      record.failure = record_from<AdvertisementRecord::SmokeFailure>(failure);
   }
-  return offers;
+  return advertisements;
 }
 
-std::string offers_text(const std::map<std::string, OfferRecord>& offers) {
+std::string advertisements_text(const std::map<std::string, AdvertisementRecord>& advertisements) {
   Json json = {{"version", format_version}};
-  for (const auto& [name, record] : offers) {
+  for (const auto& [name, record] : advertisements) {
     Json& entry = json["runtimes"].emplace_back(json_of(record));
     entry["name"] = name;
     if (record.failure) entry["failure"] = json_of(*record.failure);
   }
-  return offers.empty() ? "" : json_text(json);
+  return advertisements.empty() ? "" : json_text(json);
 }
 
 RolloutMemory::Halt halt_from(const Json& json) { return record_from<RolloutMemory::Halt>(json); }

@@ -16,9 +16,9 @@ std::string report_text(const NodeReport& report);
 std::optional<Turn> turn_from(const std::string& text);
 std::string turn_text(const Turn& turn);
 
-std::map<std::string, OfferRecord> offers_from(const std::string& text);
+std::map<std::string, AdvertisementRecord> advertisements_from(const std::string& text);
 /// Empty if there are none.
-std::string offers_text(const std::map<std::string, OfferRecord>& offers);
+std::string advertisements_text(const std::map<std::string, AdvertisementRecord>& advertisements);
 
 RolloutMemory::Halt halt_from(const Json& json);
 Json halt_json(const RolloutMemory::Halt& halt);

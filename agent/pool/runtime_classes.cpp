@@ -10,12 +10,15 @@ std::map<std::string, WantedClass> wanted_classes(const Fleet& fleet) {
   std::map<std::string, WantedClass> wanted;
   for (const auto& [name, pool] : fleet.pools) {
     for (const auto& revision : pool.revisions_in_use(fleet.nodes)) {
-      if (!pool.offers.contains(revision)) continue;
-      for (const Offer& offer : pool.offers.at(revision)) {
-        if (offer.handler.empty()) continue;
-        wanted.emplace(offer.handler, WantedClass{name, {offer.handler, offer.overhead, offer.class_selector}});
-        if (has_smoke_class(offer))
-          wanted.emplace(names::smoke_class(offer.handler), WantedClass{name, {offer.handler, offer.overhead}});
+      if (!pool.advertisements.contains(revision)) continue;
+      for (const Advertisement& advertisement : pool.advertisements.at(revision)) {
+        if (advertisement.handler.empty()) continue;
+        wanted.emplace(
+            advertisement.handler,
+            WantedClass{name, {advertisement.handler, advertisement.overhead, advertisement.class_selector}});
+        if (has_smoke_class(advertisement))
+          wanted.emplace(names::smoke_class(advertisement.handler),
+                         WantedClass{name, {advertisement.handler, advertisement.overhead}});
       }
     }
   }

@@ -42,7 +42,7 @@ std::string failure_of(const SmokePod& pod, Duration timeout) {
 
 }  // namespace
 
-bool SmokeJudge::rests(const Pool& pool, const OfferRecord& record) const {
+bool SmokeJudge::rests(const Pool& pool, const AdvertisementRecord& record) const {
   return record.failure && record.failure->retry == pool.retry && time_ - record.failure->since < smoke_rest;
 }
 
@@ -51,7 +51,7 @@ std::string SmokeJudge::hindrance() const {
   return node_->ready == PoolNode::Ready::Yes ? "" : "the smoke pod waits for the node to be Ready";
 }
 
-bool SmokeJudge::take_verdict(const Pool& pool, const SmokePod& pod, Duration timeout, OfferRecord& record) {
+bool SmokeJudge::take_verdict(const Pool& pool, const SmokePod& pod, Duration timeout, AdvertisementRecord& record) {
   if (pod.state == State::Succeeded) {
     record.passed = pod.proof;
     record.failure.reset();
@@ -70,24 +70,25 @@ bool SmokeJudge::take_verdict(const Pool& pool, const SmokePod& pod, Duration ti
   return true;
 }
 
-void SmokeJudge::judge(const Pool& pool, const Offer& offer, const OfferRecord& last, OfferRecord& record) {
-  const std::string proof = cat(offer.digest, '/', node_->boot_id);
+void SmokeJudge::judge(const Pool& pool, const Advertisement& advertisement, const AdvertisementRecord& last,
+                       AdvertisementRecord& record) {
+  const std::string proof = cat(advertisement.digest, '/', node_->boot_id);
   record.passed = last.passed;
   if (last.passed == proof) return;
   if (last.failure && last.failure->proof == proof) record.failure = last.failure;
 
-  const SmokeSlot slot(node_->name, offer.name);
+  const SmokeSlot slot(node_->name, advertisement.name);
   const auto found = pods_->find(slot);
   const SmokePod* pod = found == pods_->end() ? nullptr : &found->second;
   const bool exists = pod != nullptr && pod->state != State::Refused;
   const bool stays =
-      exists && !pod->leaving && pod->proof == proof && take_verdict(pool, *pod, offer.smoke->timeout, record);
+      exists && !pod->leaving && pod->proof == proof && take_verdict(pool, *pod, advertisement.smoke->timeout, record);
   if (stays) plan_->keep.insert(slot);
   if (!record.why.empty()) return;
 
   const bool resting = rests(pool, record);
   std::string progress = hindrance();
-  if (!exists && !resting && progress.empty()) plan_->start.push_back({node_->name, pool.name, proof, offer});
+  if (!exists && !resting && progress.empty()) plan_->start.push_back({node_->name, pool.name, proof, advertisement});
   if (!record.passed.empty()) return;
   if (stays || (pod != nullptr && !exists)) progress = progress_of(*pod);
   if (progress.empty()) progress = "a smoke pod is about to start";

@@ -15,7 +15,7 @@ namespace nodesmith {
 /// How long a smoke pod's failure stands, unless the pool is retried.
 constexpr Duration smoke_rest = 5min;
 
-/// A node's name and an offer's. It has one smoke pod at most.
+/// A node's name and an advertisement's. It has one smoke pod at most.
 using SmokeSlot = std::pair<std::string, std::string>;
 
 struct SmokePod {
@@ -36,7 +36,7 @@ struct SmokeOrder {
   std::string node;
   std::string profile;
   std::string proof;
-  Offer offer;
+  Advertisement advertisement;
 };
 
 struct SmokePlan {
@@ -51,15 +51,16 @@ class SmokeJudge {
   SmokeJudge(const PoolNode& node, const SmokePods& pods, WallTime time, SmokePlan& plan)
       : node_(&node), pods_(&pods), time_(time), plan_(&plan) {}
 
-  /// For an offer with a smoke pod, whose checks pass. Carries the verdict on from `last` to `record`. If that has a
-  /// `why` already, no pod is started. Otherwise it gets one, unless a pass stands.
-  void judge(const Pool& pool, const Offer& offer, const OfferRecord& last, OfferRecord& record);
-  void leave_alone(const std::string& offer) { plan_->keep.emplace(node_->name, offer); }
+  /// For an advertisement with a smoke pod, whose checks pass. Carries the verdict on from `last` to `record`. If that
+  /// has a `why` already, no pod is started. Otherwise it gets one, unless a pass stands.
+  void judge(const Pool& pool, const Advertisement& advertisement, const AdvertisementRecord& last,
+             AdvertisementRecord& record);
+  void leave_alone(const std::string& advertisement) { plan_->keep.emplace(node_->name, advertisement); }
 
  private:
   /// Whether the pod is to stay.
-  bool take_verdict(const Pool& pool, const SmokePod& pod, Duration timeout, OfferRecord& record);
-  [[nodiscard]] bool rests(const Pool& pool, const OfferRecord& record) const;
+  bool take_verdict(const Pool& pool, const SmokePod& pod, Duration timeout, AdvertisementRecord& record);
+  [[nodiscard]] bool rests(const Pool& pool, const AdvertisementRecord& record) const;
   /// Why no pod can start now; empty if one can.
   [[nodiscard]] std::string hindrance() const;
 

@@ -1,7 +1,7 @@
 #include "agent/pool/smoke_objects.h"
 
 #include "agent/pool/names.h"
-#include "agent/pool/report_words.h"
+#include "agent/pool/report_text.h"
 #include "base/digest.h"
 #include "base/secrets.h"
 
@@ -79,12 +79,13 @@ std::string smoke_pod_name(const SmokeSlot& slot) {
 }
 
 Json smoke_pod(const SmokeOrder& order, const std::string& name_space) {
-  const Offer& offer = order.offer;
-  const SmokeSpec& smoke = *offer.smoke;
-  Json container = {{"name", "smoke"},
-                    {"image", smoke.image},
-                    {"terminationMessagePolicy", "FallbackToLogsOnError"},
-                    {"resources", {{"requests", offer.smoke_requests}, {"limits", offer.smoke_limits}}}};
+  const Advertisement& advertisement = order.advertisement;
+  const SmokeSpec& smoke = *advertisement.smoke;
+  Json container = {
+      {"name", "smoke"},
+      {"image", smoke.image},
+      {"terminationMessagePolicy", "FallbackToLogsOnError"},
+      {"resources", {{"requests", advertisement.smoke_requests}, {"limits", advertisement.smoke_limits}}}};
   if (!smoke.command.empty()) container["command"] = smoke.command;
   Json spec = {{"containers", Json::array({container})},
                {"restartPolicy", "Never"},
@@ -97,14 +98,14 @@ Json smoke_pod(const SmokeOrder& order, const std::string& name_space) {
   const Json home = {{"key", "metadata.name"}, {"operator", "In"}, {"values", Json::array({order.node})}};
   spec["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"][0]
       ["matchFields"][0] = home;
-  if (has_smoke_class(offer)) spec["runtimeClassName"] = names::smoke_class(offer.handler);
+  if (has_smoke_class(advertisement)) spec["runtimeClassName"] = names::smoke_class(advertisement.handler);
   for (const auto& secret : smoke.pull_secrets) spec["imagePullSecrets"].push_back({{"name", secret}});
   return {{"apiVersion", "v1"},
           {"kind", "Pod"},
           {"metadata",
-           {{"name", smoke_pod_name({order.node, offer.name})},
+           {{"name", smoke_pod_name({order.node, advertisement.name})},
             {"namespace", name_space},
-            {"labels", {{"app.kubernetes.io/part-of", "nodesmith"}, {names::smoke, offer.name}}},
+            {"labels", {{"app.kubernetes.io/part-of", "nodesmith"}, {names::smoke, advertisement.name}}},
             {"annotations", {{names::smoke_node, order.node}, {names::smoke_proof, order.proof}}}}},
           {"spec", spec}};
 }

@@ -42,23 +42,23 @@ class Judge {
           return pool.matches(node) && pool.report_of(node) == nullptr;
         })) {}
 
-  NodeStanding standing_of(const PoolNode& node) {
-    NodeStanding standing = outcome_of(node);
-    standing.node = node.name;
-    standing.leaving = !pool_->matches(node);
-    standing.done = !standing.leaving && is_done(*pool_, node);
-    standing.offers = offers_on(node, pool_->name);
-    return standing;
+  PoolNodeStatus status_of(const PoolNode& node) {
+    PoolNodeStatus status = outcome_of(node);
+    status.node = node.name;
+    status.leaving = !pool_->matches(node);
+    status.done = !status.leaving && is_done(*pool_, node);
+    status.advertisements = advertisements_on(node, pool_->name);
+    return status;
   }
 
   [[nodiscard]] bool has_met(Hindrance hindrance) const { return std::ranges::find(met_, hindrance) != met_.end(); }
 
  private:
-  static NodeStanding is(NodeOutcome outcome, std::string why, std::string reason = {}) {
+  static PoolNodeStatus is(NodeOutcome outcome, std::string why, std::string reason = {}) {
     return {"", outcome, std::move(reason), std::move(why)};
   }
 
-  [[nodiscard]] std::optional<NodeStanding> obstacle_on(const PoolNode& node) const {
+  [[nodiscard]] std::optional<PoolNodeStatus> obstacle_on(const PoolNode& node) const {
     const AgentPod* agent = agent_on(node, *pool_);
     const NodeReport* report = pool_->report_of(node);
     if (report != nullptr && report->state == Said::Rebooting) return std::nullopt;
@@ -77,7 +77,7 @@ class Judge {
     return std::nullopt;
   }
 
-  NodeStanding waiting(const PoolNode& node, const NodeReport& report) {
+  PoolNodeStatus waiting(const PoolNode& node, const NodeReport& report) {
     const Hindrance hindrance = pacing_.hindrance(node);
     if (!has_met(hindrance)) met_.push_back(hindrance);
     if (hindrance == Hindrance::Halted && report.state == Said::Failed)
@@ -87,7 +87,7 @@ class Judge {
               cat(about(Reason::DrainRequired).name));
   }
 
-  NodeStanding outcome_of(const PoolNode& node) {
+  PoolNodeStatus outcome_of(const PoolNode& node) {
     const Turn* turn = pool_->turn_of(node);
     const NodeReport* report = pool_->report_of(node);
     if (turn != nullptr && turn->state == Turn::State::Failed)
@@ -125,8 +125,8 @@ void name_phase(const Pool& pool, const Judge& judge, PoolSummary& summary) {
     summary.message = std::move(message);
   };
   const std::string progress = cat(summary.done(), " of ", counted(summary.nodes.size(), "node"), " done");
-  const NodeStanding worst =
-      summary.nodes.empty() ? NodeStanding{.outcome = NodeOutcome::Applied} : summary.nodes.front();
+  const PoolNodeStatus worst =
+      summary.nodes.empty() ? PoolNodeStatus{.outcome = NodeOutcome::Applied} : summary.nodes.front();
   if (const auto& halt = pool.memory.halt) return set("Halted", cause_of(halt->node, halt->reason, halt->message));
   if (worst.outcome == NodeOutcome::Failed) return set("Halted", cause_of(worst.node, worst.reason, worst.why));
   const bool busy = summary.count(NodeOutcome::Draining) + summary.count(NodeOutcome::Changing) +
@@ -147,10 +147,10 @@ void name_phase(const Pool& pool, const Judge& judge, PoolSummary& summary) {
 }  // namespace
 
 std::size_t PoolSummary::count(NodeOutcome outcome) const {
-  return std::ranges::count(nodes, outcome, &NodeStanding::outcome);
+  return std::ranges::count(nodes, outcome, &PoolNodeStatus::outcome);
 }
 
-std::size_t PoolSummary::done() const { return std::ranges::count_if(nodes, &NodeStanding::done); }
+std::size_t PoolSummary::done() const { return std::ranges::count_if(nodes, &PoolNodeStatus::done); }
 
 PoolSummary summarise(const Pool& pool, const std::vector<PoolNode>& nodes, WallTime time) {
   Judge judge(pool, nodes, time);
@@ -158,10 +158,10 @@ PoolSummary summarise(const Pool& pool, const std::vector<PoolNode>& nodes, Wall
   for (const auto& node : nodes) {
     // Between leaving the pool and getting the revert label, a node has only its report to show for it.
     const bool leaving = pool.reverts && node.reports.contains(pool.name);
-    if (pool.matches(node) || leaving) summary.nodes.push_back(judge.standing_of(node));
+    if (pool.matches(node) || leaving) summary.nodes.push_back(judge.status_of(node));
   }
-  std::ranges::stable_sort(summary.nodes, {}, &NodeStanding::outcome);
-  summary.offers = tally_offers(nodes, pool.name);
+  std::ranges::stable_sort(summary.nodes, {}, &PoolNodeStatus::outcome);
+  summary.advertisements = tally_advertisements(nodes, pool.name);
   name_phase(pool, judge, summary);
   return summary;
 }

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/pool/offer_summary.h"
+#include "agent/pool/advertisement_summary.h"
 
 namespace nodesmith {
 
@@ -26,22 +26,22 @@ enum class NodeOutcome : std::uint8_t {
 constexpr std::array<std::string_view, 10> outcome_names = {"Failed",    "Refused", "Stuck",    "Draining", "Changing",
                                                             "Rebooting", "Waiting", "Outdated", "Planned",  "Applied"};
 
-struct NodeStanding {
+struct PoolNodeStatus {
   std::string node;
   NodeOutcome outcome = NodeOutcome::Outdated;
   std::string reason;    ///< A reason code, if there is one.
   std::string why;       ///< For people. Nodes that are alike have the same words.
   bool done = false;     ///< As `is_done` says.
   bool leaving = false;  ///< It has left the pool, and is being reverted.
-  std::vector<OfferStanding> offers;
+  std::vector<AdvertisementStatus> advertisements;
 };
 
 struct PoolSummary {
   /// RolledOut, Planned, Progressing, Soaking, Paused, OutsideWindow, Stuck, Halted or Reverting.
   std::string phase;
   std::string message;
-  std::vector<NodeStanding> nodes;  ///< Worst first, and then by name.
-  std::vector<OfferTally> offers;
+  std::vector<PoolNodeStatus> nodes;  ///< Worst first, and then by name.
+  std::vector<AdvertisementTally> advertisements;
 
   [[nodiscard]] std::size_t count(NodeOutcome outcome) const;
   [[nodiscard]] std::size_t done() const;

@@ -52,24 +52,24 @@ Status refuse_mixed_spelling(const ConfigPart& main) {
 
 }  // namespace
 
-ConfigDraft::ConfigDraft(const Workbench& bench, ConfigMode mode, ContainerdSetup setup)
-    : bench_(&bench),
+ConfigDraft::ConfigDraft(const RenderContext& context, ConfigMode mode, ContainerdSetup setup)
+    : bench_(&context),
       mode_(mode),
       setup_(std::move(setup)),
       seed_(setup_.exists ? "" : setup_.parts.front().file.text()) {}
 
-Result<ConfigDraft> ConfigDraft::open(const Workbench& bench, const MainSpec& main) {
+Result<ConfigDraft> ConfigDraft::open(const RenderContext& context, const MainSpec& main) {
   const auto raw = TRY(TomlFile::parse(main.raw_toml, main.place + ".rawTOML"));
   const auto raw_version = TRY(declared_version(raw));
-  ContainerdSetup setup = TRY(load_containerd(bench.facts));
+  ContainerdSetup setup = TRY(load_containerd(context.facts));
   const bool replace = main.mode == ConfigMode::Replace;
   if (replace && raw_version) {
-    setup = TRY(load_containerd(bench.facts, main.raw_toml));
+    setup = TRY(load_containerd(context.facts, main.raw_toml));
   } else if (replace || !setup.exists) {
-    const bool keeps_version = setup.exists && !ignores_cri_settings(setup, bench.facts);
+    const bool keeps_version = setup.exists && !ignores_cri_settings(setup, context.facts);
     const int version =
-        keeps_version ? setup.version() : raw_version.value_or(config_version_for(bench.facts.containerd_version()));
-    setup = TRY(load_containerd(bench.facts, TRY(from_template(version, setup, bench.facts))));
+        keeps_version ? setup.version() : raw_version.value_or(config_version_for(context.facts.containerd_version()));
+    setup = TRY(load_containerd(context.facts, TRY(from_template(version, setup, context.facts))));
   }
   if (raw_version.value_or(setup.version()) != setup.version()) {
     return fail(Reason::ConfigVersionMismatch, raw.name(),
@@ -77,7 +77,7 @@ Result<ConfigDraft> ConfigDraft::open(const Workbench& bench, const MainSpec& ma
                 "spell it for the file's version, or use main.mode: Replace");
   }
   TRY(refuse_mixed_spelling(setup.parts.front()));
-  ConfigDraft draft(bench, main.mode, std::move(setup));
+  ConfigDraft draft(context, main.mode, std::move(setup));
   draft.whole_from_template_ = replace && !raw_version;
   TRY(draft.set_raw(raw, raw.name()));
   return draft;

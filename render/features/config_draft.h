@@ -14,7 +14,7 @@ constexpr std::string_view usual_config_path = "/etc/containerd/certs.d";
 class ConfigDraft {
  public:
   /// Starts from the node's own file. With none, or under `Replace`, starts from a template. Sets `main.rawTOML`.
-  static Result<ConfigDraft> open(const Workbench& bench, const MainSpec& main);
+  static Result<ConfigDraft> open(const RenderContext& context, const MainSpec& main);
 
   /// Makes `value` (canonical TOML) the effective value; with none, takes the key out.
   Status set(const ConfigKey& key, const std::optional<std::string>& value, bool secret = false);
@@ -32,11 +32,11 @@ class ConfigDraft {
   Status finish();
 
  private:
-  ConfigDraft(const Workbench& bench, ConfigMode mode, ContainerdSetup setup);
+  ConfigDraft(const RenderContext& context, ConfigMode mode, ContainerdSetup setup);
   Status set_in(ConfigPart& part, const TomlKey& key, const std::optional<std::string>& value, bool secret);
   Status set_raw(const TomlFile& raw, const std::string& place);
 
-  const Workbench* bench_;
+  const RenderContext* bench_;
   ConfigMode mode_;
   ContainerdSetup setup_;
   std::string seed_;

@@ -7,13 +7,13 @@
 
 namespace nodesmith {
 
-Status containerd_unit_feature(const Spec& spec, const Workbench& bench) {
+Status containerd_unit_feature(const Spec& spec, const RenderContext& context) {
   if (!spec.containerd) return {};
   const auto& service = spec.containerd->service;
   if (!service) return {};
-  TRY(refuse_if_bundled(bench.facts, "containerd"));
-  const std::string& unit = bench.facts.containerd_unit;
-  return declare_unit_settings(bench, unit, cat(unit_folder, '/', unit, ".d/10-override.conf"), *service,
+  TRY(refuse_if_bundled(context.facts, "containerd"));
+  const std::string& unit = context.facts.containerd_unit;
+  return declare_unit_settings(context, unit, cat(unit_folder, '/', unit, ".d/10-override.conf"), *service,
                                {{"Unit", "StartLimitIntervalSec", "10s"},
                                 {"Unit", "StartLimitBurst", "5"},
                                 {"Service", "Slice", "system.slice"},
@@ -23,12 +23,12 @@ Status containerd_unit_feature(const Spec& spec, const Workbench& bench) {
                                 {"Service", "TimeoutStopSec", "90s"}});
 }
 
-Status containerd_config_feature(const Spec& spec, const Workbench& bench) {
+Status containerd_config_feature(const Spec& spec, const RenderContext& context) {
   const ContainerdSpec config = spec.containerd.value_or(ContainerdSpec());
   if (!config.main && !config.registry && !has_handlers(spec.runtimes)) return {};
-  TRY(refuse_if_bundled(bench.facts, "containerd"));
+  TRY(refuse_if_bundled(context.facts, "containerd"));
   const MainSpec main = config.main.value_or(MainSpec());
-  ConfigDraft draft = TRY(ConfigDraft::open(bench, main));
+  ConfigDraft draft = TRY(ConfigDraft::open(context, main));
 
   const auto set = [&](const ConfigKey& key, const std::string& value) {
     return value.empty() ? Status() : draft.set(key, toml_string(value));
@@ -39,14 +39,15 @@ Status containerd_config_feature(const Spec& spec, const Workbench& bench) {
   TRY(set(config_key::metrics_address, main.metrics_address));
   for (const auto& [flag, value] : {std::pair{"root", main.root}, {"state", main.state}}) {
     if (value.empty() || draft.setup().service.flag({flag}).value_or(value) == value) continue;
-    bench.warn(Reason::NotRead, main.place, cat("containerd's command has --", flag, ", which wins over this setting"));
+    context.warn(Reason::NotRead, main.place,
+                 cat("containerd's command has --", flag, ", which wins over this setting"));
   }
 
   RegistriesSpec registries = config.registry.value_or(RegistriesSpec());
   if (registries.config_path.empty()) registries.config_path = main.config_path;
   if (registries.config_path.empty()) registries.config_path = draft.default_config_path();
-  TRY(declare_registries(std::move(registries), draft, bench));
-  TRY(declare_handlers(spec.runtimes, draft, bench));
+  TRY(declare_registries(std::move(registries), draft, context));
+  TRY(declare_handlers(spec.runtimes, draft, context));
   return draft.finish();
 }
 

@@ -16,13 +16,13 @@ Result<std::vector<Resources>> render_features(const std::vector<Spec>& specs, c
 std::optional<std::string> declared_kubelet_unit(const std::vector<Spec>& specs);
 
 // The features, each in its own file.
-Status files_feature(const Spec& spec, const Workbench& bench);
-Status units_feature(const Spec& spec, const Workbench& bench);
-Status system_feature(const Spec& spec, const Workbench& bench);
-Status boot_modules_feature(const Spec& spec, const Workbench& bench);
-Status kubelet_unit_feature(const Spec& spec, const Workbench& bench);
-Status kubelet_config_feature(const Spec& spec, const Workbench& bench);
-Status containerd_unit_feature(const Spec& spec, const Workbench& bench);
-Status containerd_config_feature(const Spec& spec, const Workbench& bench);
+Status files_feature(const Spec& spec, const RenderContext& context);
+Status units_feature(const Spec& spec, const RenderContext& context);
+Status system_feature(const Spec& spec, const RenderContext& context);
+Status boot_modules_feature(const Spec& spec, const RenderContext& context);
+Status kubelet_unit_feature(const Spec& spec, const RenderContext& context);
+Status kubelet_config_feature(const Spec& spec, const RenderContext& context);
+Status containerd_unit_feature(const Spec& spec, const RenderContext& context);
+Status containerd_config_feature(const Spec& spec, const RenderContext& context);
 
 }  // namespace nodesmith

@@ -7,14 +7,14 @@ namespace nodesmith {
 namespace {
 
 /// A number, or a name from the node's own `database`.
-Result<std::optional<std::uint32_t>> account_id(const Workbench& bench, const std::string& name,
+Result<std::optional<std::uint32_t>> account_id(const RenderContext& context, const std::string& name,
                                                 const std::string& database, const std::string& place) {
   if (const auto number = parse_integer(name); number && *number >= 0 && *number < UINT32_MAX) return *number;
-  for (const auto& line : split(TRY(bench.node.read(database)).value_or("root:x:0"), '\n')) {
+  for (const auto& line : split(TRY(context.node.read(database)).value_or("root:x:0"), '\n')) {
     const Strings columns = split(line, ':');
     if (const auto id = columns.size() > 2 && columns[0] == name ? parse_integer(columns[2]) : std::nullopt) return *id;
   }
-  bench.resources.lacks.push_back(
+  context.resources.missing_prerequisites.push_back(
       {Reason::UnknownAccount, place, cat('"', name, "\" is not in the node's ", database)});
   return std::nullopt;
 }
@@ -28,14 +28,14 @@ bool is_system_folder(const std::string& path) {
   return is_among(folder_of(path), parents) || is_among(path, others);
 }
 
-Status declare_archive(const ArchiveSpec& spec, const DownloadSpec& download, const Workbench& bench) {
-  const std::string path = TRY(bench.node.follow(spec.path));
-  if (is_system_folder(path) && TRY(bench.node.stat(path)).exists()) {
+Status declare_archive(const ArchiveSpec& spec, const DownloadSpec& download, const RenderContext& context) {
+  const std::string path = TRY(context.node.follow(spec.path));
+  if (is_system_folder(path) && TRY(context.node.stat(path)).exists()) {
     return fail(Reason::NodeFileInvalid, spec.place, cat("the archive would replace all that is in ", path),
                 "give it a folder of its own, such as /opt/NAME");
   }
-  bench.resources.deliveries.push_back({.path = path,
-                                        .artifacts = TRY(bench.choose(spec.artifacts, download, spec.place)),
+  context.resources.installs.push_back({.path = path,
+                                        .artifacts = TRY(context.choose(spec.artifacts, download, spec.place)),
                                         .effects = {.restart = spec.restart},
                                         .unpacks = true,
                                         .subfolder = spec.subfolder,
@@ -45,7 +45,7 @@ Status declare_archive(const ArchiveSpec& spec, const DownloadSpec& download, co
 
 }  // namespace
 
-Status declare_file(const FileSpec& spec, const DownloadSpec& download, const Workbench& bench) {
+Status declare_file(const FileSpec& spec, const DownloadSpec& download, const RenderContext& context) {
   WholeFile file{.path = spec.path,
                  .content = spec.content,
                  .effects = {.reload = contains(spec.path, "/systemd/system/"), .restart = spec.restart},
@@ -53,20 +53,20 @@ Status declare_file(const FileSpec& spec, const DownloadSpec& download, const Wo
                  .free_form = true};
   if (!spec.owner.empty()) {
     const Strings names = split(spec.owner, ':');
-    file.uid = TRY(account_id(bench, names[0], "/etc/passwd", spec.place));
-    if (names.size() > 1) file.gid = TRY(account_id(bench, names[1], "/etc/group", spec.place));
+    file.uid = TRY(account_id(context, names[0], "/etc/passwd", spec.place));
+    if (names.size() > 1) file.gid = TRY(account_id(context, names[1], "/etc/group", spec.place));
   }
-  if (spec.artifacts.empty()) return bench.declare(std::move(file));
+  if (spec.artifacts.empty()) return context.declare(std::move(file));
 
-  const Artifact artifact = TRY(bench.choose_one(spec.artifacts, download, spec.place));
-  bench.resources.deliveries.push_back(
-      {TRY(bench.node.follow(spec.path)), {artifact}, file.effects, file.mode, file.uid, file.gid});
+  const Artifact artifact = TRY(context.choose_one(spec.artifacts, download, spec.place));
+  context.resources.installs.push_back(
+      {TRY(context.node.follow(spec.path)), {artifact}, file.effects, file.mode, file.uid, file.gid});
   return {};
 }
 
-Status files_feature(const Spec& spec, const Workbench& bench) {
-  for (const auto& file : spec.host.files) TRY(declare_file(file, spec.host.download, bench));
-  for (const auto& archive : spec.host.archives) TRY(declare_archive(archive, spec.host.download, bench));
+Status files_feature(const Spec& spec, const RenderContext& context) {
+  for (const auto& file : spec.host.files) TRY(declare_file(file, spec.host.download, context));
+  for (const auto& archive : spec.host.archives) TRY(declare_archive(archive, spec.host.download, context));
   return {};
 }
 

@@ -5,6 +5,6 @@
 
 namespace nodesmith {
 
-Status declare_file(const FileSpec& spec, const DownloadSpec& download, const Workbench& bench);
+Status declare_file(const FileSpec& spec, const DownloadSpec& download, const RenderContext& context);
 
 }  // namespace nodesmith

@@ -25,11 +25,12 @@ bool stays_active(const Unit& unit) {
   return unit.value("Type") != "oneshot" || is_among(lower(unit.value("RemainAfterExit")), {"1", "yes", "true", "on"});
 }
 
-void require_unit(const Workbench& bench, const Unit& unit, const std::string& place) {
+void require_unit(const RenderContext& context, const Unit& unit, const std::string& place) {
   // A folder may be only a part of the node's file system.
-  if (unit.file || !bench.facts.live) return;
-  bench.resources.lacks.push_back({unit.masked ? Reason::UnitMasked : Reason::UnknownUnit, place,
-                                   cat(unit.name, unit.masked ? " is masked" : " is not a unit on the node")});
+  if (unit.file || !context.facts.live) return;
+  context.resources.missing_prerequisites.push_back(
+      {unit.masked ? Reason::UnitMasked : Reason::UnknownUnit, place,
+       cat(unit.name, unit.masked ? " is masked" : " is not a unit on the node")});
 }
 
 /// The unit itself; or, for a template, those of `all` that are its instances.
@@ -46,50 +47,50 @@ Strings units_run_from(const std::string& name, const std::vector<UnitSpec>& all
 }
 
 /// As systemctl does, also for the units under `Also=`.
-Status declare_links(const Workbench& bench, const Unit& unit, bool enabled) {
-  TRY(declare_unit_links(bench, unit.name, settings_of(unit), enabled));
+Status declare_links(const RenderContext& context, const Unit& unit, bool enabled) {
+  TRY(declare_unit_links(context, unit.name, settings_of(unit), enabled));
   for (const auto& name : split_unit_words(join(unit.values("Also"), " "))) {
     if (is_word(name, ":-_.@\\"))
-      TRY(declare_unit_links(bench, name, settings_of(TRY(load_unit(bench.node, name))), enabled));
+      TRY(declare_unit_links(context, name, settings_of(TRY(load_unit(context.node, name))), enabled));
   }
   return {};
 }
 
-Status declare_unit(const UnitSpec& spec, const std::vector<UnitSpec>& all, const Workbench& bench) {
+Status declare_unit(const UnitSpec& spec, const std::vector<UnitSpec>& all, const RenderContext& context) {
   const std::optional<bool> enabled = spec.enabled || !has_install_section(spec.content) ? spec.enabled : true;
-  if (TRY(load_unit(bench.node, spec.name)).masked && (enabled == true || !spec.content.empty()))
+  if (TRY(load_unit(context.node, spec.name)).masked && (enabled == true || !spec.content.empty()))
     return fail(Reason::UnitMasked, spec.name, "the unit is masked", cat("run systemctl unmask ", spec.name));
 
-  const std::size_t first_file = bench.resources.files.size();
+  const std::size_t first_file = context.resources.files.size();
   const bool is_template = contains(spec.name, "@.");
   const Effects effects{.reload = true, .refresh = units_run_from(spec.name, all)};
   const std::string path = path_under(unit_folder, spec.name);
-  if (!spec.content.empty()) TRY(bench.declare({path, spec.content, effects}, true));
-  for (const auto& [name, text] : spec.drop_ins) TRY(bench.declare({cat(path, ".d/", name), text, effects}, true));
+  if (!spec.content.empty()) TRY(context.declare({path, spec.content, effects}, true));
+  for (const auto& [name, text] : spec.drop_ins) TRY(context.declare({cat(path, ".d/", name), text, effects}, true));
   if (!enabled || is_template) return {};
 
-  const Unit unit = TRY(load_unit(bench.node, spec.name));
-  if (*enabled) require_unit(bench, unit, spec.place);
-  TRY(declare_links(bench, unit, *enabled));
+  const Unit unit = TRY(load_unit(context.node, spec.name));
+  if (*enabled) require_unit(context, unit, spec.place);
+  TRY(declare_links(context, unit, *enabled));
   if (!*enabled || stays_active(unit)) {
-    bench.resources.settings.push_back({Setting::Kind::Unit, spec.name, *enabled ? Setting::on : Setting::off});
+    context.resources.settings.push_back({Setting::Kind::Unit, spec.name, *enabled ? Setting::on : Setting::off});
     return {};
   }
-  for (auto& file : std::span(bench.resources.files).subspan(first_file)) file.effects.add({.restart = {spec.name}});
+  for (auto& file : std::span(context.resources.files).subspan(first_file)) file.effects.add({.restart = {spec.name}});
   return {};
 }
 
 }  // namespace
 
-Status units_feature(const Spec& spec, const Workbench& bench) {
+Status units_feature(const Spec& spec, const RenderContext& context) {
   // A template comes before its instances, which have its file.
   auto units = spec.host.units;
   std::ranges::stable_partition(units, [](const UnitSpec& unit) { return contains(unit.name, "@."); });
-  for (const auto& unit : units) TRY(declare_unit(unit, units, bench));
+  for (const auto& unit : units) TRY(declare_unit(unit, units, context));
 
   const auto require_restarted = [&](const auto& things) -> Status {
     for (const auto& thing : things) {
-      for (const auto& name : thing.restart) require_unit(bench, TRY(load_unit(bench.node, name)), thing.place);
+      for (const auto& name : thing.restart) require_unit(context, TRY(load_unit(context.node, name)), thing.place);
     }
     return {};
   };

@@ -16,7 +16,7 @@ namespace {
 std::string with_suffix(const std::string& name) { return name.ends_with(".service") ? name : name + ".service"; }
 
 /// A flag beats the config, and so does a file in `--config-dir`.
-void warn_if_overridden(const KubeletSetup& kubelet, const Strings& key, const Workbench& bench) {
+void warn_if_overridden(const KubeletSetup& kubelet, const Strings& key, const RenderContext& context) {
   std::string flag;
   char last = 'A';
   for (const char c : key.front()) {
@@ -25,12 +25,12 @@ void warn_if_overridden(const KubeletSetup& kubelet, const Strings& key, const W
   }
   // The flag's gates are merged with the config's.
   if (key.front() != "featureGates" && kubelet.service.flag({flag}))
-    bench.warn(Reason::NotRead, kubelet.config_path, cat("the kubelet's --", flag, " wins over ", key.front()));
+    context.warn(Reason::NotRead, kubelet.config_path, cat("the kubelet's --", flag, " wins over ", key.front()));
   for (std::size_t index = 1; index < kubelet.configs.size(); ++index) {
     const Yaml* value = &kubelet.configs[index];
     for (const auto& name : key) value = &(*value)[name];
     if (value->is_null()) continue;
-    bench.warn(Reason::NotRead, kubelet.config_path, cat("a file in --config-dir wins over ", join(key, ".")));
+    context.warn(Reason::NotRead, kubelet.config_path, cat("a file in --config-dir wins over ", join(key, ".")));
   }
 }
 
@@ -64,17 +64,17 @@ std::optional<std::string> declared_kubelet_unit(const std::vector<Spec>& specs)
   return std::nullopt;
 }
 
-Status kubelet_unit_feature(const Spec& spec, const Workbench& bench) {
+Status kubelet_unit_feature(const Spec& spec, const RenderContext& context) {
   if (!spec.kubelet) return {};
-  TRY(refuse_if_bundled(bench.facts, "kubelet"));
+  TRY(refuse_if_bundled(context.facts, "kubelet"));
   for (auto file : spec.kubelet->files) {
-    file.restart = {bench.facts.kubelet_unit};
-    TRY(declare_file(file, {}, bench));
+    file.restart = {context.facts.kubelet_unit};
+    TRY(declare_file(file, {}, context));
   }
 
   const auto& service = spec.kubelet->service;
   if (!service || !service->enabled || service->settings.empty()) return {};
-  const std::string& unit = bench.facts.kubelet_unit;
+  const std::string& unit = context.facts.kubelet_unit;
   if (!service->name.empty() && with_suffix(service->name) != unit) {
     return fail(Reason::UnitMismatch, service->place,
                 cat("the kubelet runs in ", unit, ", so ", with_suffix(service->name), " would start a second one"),
@@ -82,48 +82,48 @@ Status kubelet_unit_feature(const Spec& spec, const Workbench& bench) {
   }
   // Without a command there is no unit to write, only settings to add to the node's own.
   if (std::ranges::find(service->settings, "ExecStart", &UnitSetting::key) == service->settings.end()) {
-    return declare_unit_settings(bench, unit, last_drop_in(unit), *service, {});
+    return declare_unit_settings(context, unit, last_drop_in(unit), *service, {});
   }
-  return declare_unit_settings(bench, unit, path_under(unit_folder, unit), *service,
+  return declare_unit_settings(context, unit, path_under(unit_folder, unit), *service,
                                {{"Unit", "Description", "Kubernetes kubelet"},
-                                {"Unit", "After", bench.facts.containerd_unit},
+                                {"Unit", "After", context.facts.containerd_unit},
                                 {"Unit", "StartLimitIntervalSec", "0"},
                                 {"Service", "Restart", "always"},
                                 {"Service", "RestartSec", "10"},
                                 {"Install", "WantedBy", "multi-user.target"}});
 }
 
-Status kubelet_config_feature(const Spec& spec, const Workbench& bench) {
+Status kubelet_config_feature(const Spec& spec, const RenderContext& context) {
   auto whole = spec.kubelet ? spec.kubelet->config : std::nullopt;
   if (!whole && !spec.host.kubelet_patch) return {};
-  TRY(refuse_if_bundled(bench.facts, "kubelet"));
-  const KubeletSetup kubelet = TRY(load_kubelet(bench.facts));
+  TRY(refuse_if_bundled(context.facts, "kubelet"));
+  const KubeletSetup kubelet = TRY(load_kubelet(context.facts));
   if (!kubelet.service.command.empty() && !kubelet.service.flag({"config"})) {
-    bench.warn(Reason::NotRead, kubelet.config_path,
-               "the kubelet's command has no --config, so it will not read this file",
-               "add the flag in kubeletService.service.execStart");
+    context.warn(Reason::NotRead, kubelet.config_path,
+                 "the kubelet's command has no --config, so it will not read this file",
+                 "add the flag in kubeletService.service.execStart");
   }
-  const SharedKey top{.path = TRY(bench.node.follow(kubelet.config_path)),
-                      .effects = {.restart = {bench.facts.kubelet_unit}},
+  const SharedKey top{.path = TRY(context.node.follow(kubelet.config_path)),
+                      .effects = {.restart = {context.facts.kubelet_unit}},
                       .seed = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n",
                       .format = KeyFormat::Yaml};
   std::vector<SharedKey> keys;
   const Yaml patch = with_kubelet_types(spec.host.kubelet_patch.value_or(Yaml()));
   add_leaves(patch, top, keys);
-  if (!whole) TRY(read_config_text(bench.node, top.path));
+  if (!whole) TRY(read_config_text(context.node, top.path));
   for (auto& key : keys) {
-    warn_if_overridden(kubelet, key.key, bench);
+    warn_if_overridden(kubelet, key.key, context);
     key.secret = key.value && key.key.front().starts_with("staticPodURL") && has_credentials(patch);
     if (whole) {
       whole = TRY(yaml_edit(*whole, top.path, key.key, key.value)).text;
     } else {
-      bench.resources.keys.push_back(std::move(key));
+      context.resources.keys.push_back(std::move(key));
     }
   }
   if (!whole) return {};
   WholeFile file{top.path, *whole, top.effects};
   if (has_credentials(TRY(parse_first_yaml(*whole, top.path)))) file.mode = 0600;
-  return bench.declare(std::move(file));
+  return context.declare(std::move(file));
 }
 
 }  // namespace nodesmith

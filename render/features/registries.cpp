@@ -12,7 +12,7 @@ bool reads_folder_lists(const ContainerdSetup& setup, const Facts& facts) {
 }
 
 /// The folder in which containerd looks first, after setting `config_path` if it must.
-Result<std::string> settle_config_path(const std::string& wanted, ConfigDraft& draft, const Workbench& bench) {
+Result<std::string> settle_config_path(const std::string& wanted, ConfigDraft& draft, const RenderContext& context) {
   const std::string present = draft.setup().string(config_key::registry({"config_path"}));
   std::string path = !wanted.empty() ? wanted : present;
   if (path.empty()) path = usual_config_path;
@@ -20,9 +20,9 @@ Result<std::string> settle_config_path(const std::string& wanted, ConfigDraft& d
   if (!first.starts_with('/'))
     return fail(Reason::NodeFileInvalid, draft.setup().path, cat("its config_path \"", path, "\" is not absolute"));
   if (present.starts_with(path + ":") || present + '/' == path || present == path + '/') path = present;
-  if (contains(path, ":") && !reads_folder_lists(draft.setup(), bench.facts)) {
-    bench.warn(Reason::Risky, draft.setup().path, cat("config_path becomes ", first, " alone, not ", path),
-               "from 2.1 containerd skips every mirror if it is a list");
+  if (contains(path, ":") && !reads_folder_lists(draft.setup(), context.facts)) {
+    context.warn(Reason::Risky, draft.setup().path, cat("config_path becomes ", first, " alone, not ", path),
+                 "from 2.1 containerd skips every mirror if it is a list");
     path = first;
   }
   // Even if it is right already: the hosts.toml files depend on it, so no one else may change it unnoticed.
@@ -51,30 +51,30 @@ std::optional<RegistryHost> server_of(const RegistrySpec& registry) {
   return RegistryHost{cat(registry.plain_http ? "http://" : "https://", itself)};
 }
 
-Status warn_of_missing_files(const RegistrySpec& registry, const std::string& folder, const Workbench& bench) {
+Status warn_of_missing_files(const RegistrySpec& registry, const std::string& folder, const RenderContext& context) {
   Strings named;
   for (const auto& mirror : registry.mirrors) {
     for (const auto& path : {mirror.host.ca_file, mirror.host.cert_file, mirror.host.key_file}) {
       named.push_back(path);
-      if (path.empty() || !bench.facts.live || TRY(bench.node.stat(path)).exists()) continue;
-      bench.warn(Reason::Risky, registry.place,
-                 cat(path, " is not on the node, so pulls from ", registry.name, " will fail"));
+      if (path.empty() || !context.facts.live || TRY(context.node.stat(path)).exists()) continue;
+      context.warn(Reason::Risky, registry.place,
+                   cat(path, " is not on the node, so pulls from ", registry.name, " will fail"));
     }
   }
-  if (TRY(bench.node.stat(path_under(folder, "hosts.toml"))).exists()) return {};
-  for (const auto& name : TRY(bench.node.list(folder))) {
+  if (TRY(context.node.stat(path_under(folder, "hosts.toml"))).exists()) return {};
+  for (const auto& name : TRY(context.node.list(folder))) {
     if ((name.ends_with(".crt") || name.ends_with(".cert")) && !is_among(path_under(folder, name), named)) {
-      bench.warn(Reason::NotRead, path_under(folder, name),
-                 "containerd reads this only while the folder has no hosts.toml", "name it under tls");
+      context.warn(Reason::NotRead, path_under(folder, name),
+                   "containerd reads this only while the folder has no hosts.toml", "name it under tls");
     }
   }
   return {};
 }
 
 Status declare_registry(const RegistrySpec& registry, const std::string& parent, ConfigDraft& draft,
-                        const Workbench& bench) {
-  const std::string folder = TRY(folder_for(registry, parent, bench.node));
-  TRY(warn_of_missing_files(registry, folder, bench));
+                        const RenderContext& context) {
+  const std::string folder = TRY(folder_for(registry, parent, context.node));
+  TRY(warn_of_missing_files(registry, folder, context));
   WholeFile file{path_under(folder, "hosts.toml")};
   std::vector<RegistryHost> hosts;
   for (const auto& mirror : registry.mirrors) {
@@ -87,17 +87,17 @@ Status declare_registry(const RegistrySpec& registry, const std::string& parent,
     }
   }
   file.content = print_hosts_toml(hosts, server_of(registry));
-  return bench.declare(std::move(file));
+  return context.declare(std::move(file));
 }
 
 }  // namespace
 
-Status declare_registries(RegistriesSpec spec, ConfigDraft& draft, const Workbench& bench) {
+Status declare_registries(RegistriesSpec spec, ConfigDraft& draft, const RenderContext& context) {
   if (spec.registries.empty() && spec.config_path.empty() && !spec.migrate_inline) return {};
   TRY(draft.require_cri());
   TRY(migrate_inline_settings(spec, draft));
-  const std::string folder = TRY(settle_config_path(spec.config_path, draft, bench));
-  for (const auto& registry : spec.registries) TRY(declare_registry(registry, folder, draft, bench));
+  const std::string folder = TRY(settle_config_path(spec.config_path, draft, context));
+  for (const auto& registry : spec.registries) TRY(declare_registry(registry, folder, draft, context));
   return {};
 }
 

@@ -6,7 +6,7 @@
 
 namespace nodesmith {
 
-Status declare_registries(RegistriesSpec spec, ConfigDraft& draft, const Workbench& bench);
+Status declare_registries(RegistriesSpec spec, ConfigDraft& draft, const RenderContext& context);
 
 /// containerd drops CRI if `config_path` stands beside inline mirrors or TLS settings. Under `migrateInline` this
 /// takes them out of the draft and adds them to `spec`; otherwise it refuses.

@@ -4,8 +4,8 @@ namespace nodesmith {
 
 void Effects::add(const Effects& more) {
   reload = reload || more.reload;
-  late = late || more.late;
-  aside = aside || more.aside;
+  write_after_probes = write_after_probes || more.write_after_probes;
+  stage_in_parent = stage_in_parent || more.stage_in_parent;
   for (const auto& unit : more.restart) add_once(restart, unit);
   for (const auto& unit : more.refresh) add_once(refresh, unit);
 }
@@ -17,7 +17,7 @@ std::string swap_dots_and_slashes(std::string name) {
   return name;
 }
 
-Status Workbench::declare(WholeFile file, bool replace_link) const {
+Status RenderContext::declare(WholeFile file, bool replace_link) const {
   file.path = TRY(replace_link ? node.locate(file.path) : node.follow(file.path));
   const FileState state = file.is_link ? FileState::link(file.content) : FileState::file(file.content);
   node.put(file.path, file.absent ? FileState() : state);
@@ -25,22 +25,22 @@ Status Workbench::declare(WholeFile file, bool replace_link) const {
   return {};
 }
 
-Result<std::vector<Artifact>> Workbench::choose(std::vector<Artifact> artifacts, const DownloadSpec& download,
-                                                const std::string& place) const {
-  Strings offered;
+Result<std::vector<Artifact>> RenderContext::choose(std::vector<Artifact> artifacts, const DownloadSpec& download,
+                                                    const std::string& place) const {
+  Strings advertised;
   for (auto& artifact : artifacts) {
-    add_once(offered, artifact.architecture);
+    add_once(advertised, artifact.architecture);
     artifact.download = download;
   }
   std::erase_if(artifacts, [&](const Artifact& one) { return !is_among(one.architecture, {"", facts.architecture}); });
   if (!artifacts.empty()) return artifacts;
   return fail(Reason::WrongArchitecture, place,
-              cat("the node is ", facts.architecture, ", and there are artifacts only for ", join(offered, " and ")),
+              cat("the node is ", facts.architecture, ", and there are artifacts only for ", join(advertised, " and ")),
               "add one, or give this profile a pool of one architecture");
 }
 
-Result<Artifact> Workbench::choose_one(const std::vector<Artifact>& artifacts, const DownloadSpec& download,
-                                       const std::string& place) const {
+Result<Artifact> RenderContext::choose_one(const std::vector<Artifact>& artifacts, const DownloadSpec& download,
+                                           const std::string& place) const {
   const auto chosen = TRY(choose(artifacts, download, place));
   if (chosen.size() == 1) return chosen.front();
   return fail(Reason::WrongArchitecture, place,
@@ -48,19 +48,19 @@ Result<Artifact> Workbench::choose_one(const std::vector<Artifact>& artifacts, c
               "give each its arch");
 }
 
-void Workbench::require_containerd(Version least, const std::string& place, std::string_view what_for) const {
+void RenderContext::require_containerd(Version least, const std::string& place, std::string_view what_for) const {
   if (facts.containerd_version().value_or(least) >= least) return;
-  resources.lacks.push_back({Reason::RequirementFailed, place,
-                             cat("containerd is ", facts.containerd_version().value_or(least).text(), ", and ",
-                                 what_for, " needs ", least.text(), " or later")});
+  resources.missing_prerequisites.push_back({Reason::RequirementFailed, place,
+                                             cat("containerd is ", facts.containerd_version().value_or(least).text(),
+                                                 ", and ", what_for, " needs ", least.text(), " or later")});
 }
 
-void Workbench::load_module(const std::string& name, bool now) const {
+void RenderContext::load_module(const std::string& name, bool now) const {
   add_once(resources.boot_modules, name);
   if (now) resources.settings.push_back({Setting::Kind::Module, replace_all(name, "-", "_"), Setting::on});
 }
 
-void Workbench::warn(Reason reason, std::string place, std::string message, std::string hint) const {
+void RenderContext::warn(Reason reason, std::string place, std::string message, std::string hint) const {
   resources.warnings.push_back({reason, std::move(place), std::move(message), std::move(hint)});
 }
 

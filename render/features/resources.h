@@ -21,9 +21,9 @@ struct Effects {
   Strings restart;
   Strings refresh;  ///< Restarted too, unless they are stopped.
   /// The kernel reads the file at boot, before the guard could undo it. So it is written once the node has survived.
-  bool late = false;
-  /// Its reader takes every file in its folder, so our spare files go in the folder above.
-  bool aside = false;
+  bool write_after_probes = false;
+  /// Its reader takes every file in its folder, so our staged and backup files go in the folder above.
+  bool stage_in_parent = false;
 
   void add(const Effects& more);
   bool operator==(const Effects&) const = default;
@@ -55,7 +55,7 @@ struct SharedKey {
 };
 
 /// A file, or a folder with all that is in it, that is ours whole and comes from artifacts.
-struct Delivery {
+struct ArtifactInstall {
   /// What a folder gets beside its archives' content, or in its place. A later release's scripts and programs are no
   /// reason to make the folder again.
   struct Part {
@@ -111,19 +111,19 @@ struct Resources {
   std::string owner;
   std::vector<WholeFile> files;
   std::vector<SharedKey> keys;
-  std::vector<Delivery> deliveries;
+  std::vector<ArtifactInstall> installs;
   std::vector<Setting> settings;
   Strings boot_modules;
   std::vector<Image> images;
   PackagesSpec packages;
   std::vector<ScriptSpec> scripts;
   Problems warnings;
-  Problems lacks;  ///< Refusals, unless a package or a script brings what is missing first.
+  Problems missing_prerequisites;  ///< Refusals, unless a package or a script brings what is missing first.
 };
 
 /// What a feature works with. `node` shows the node without what these owners did to it before, so a feature gives
 /// the same resources at every run, and with the whole files that features have declared so far.
-struct Workbench {
+struct RenderContext {
   Overlay& node;
   const Facts& facts;
   Resources& resources;
@@ -136,7 +136,7 @@ struct Workbench {
   /// The same, where there must be exactly one.
   Result<Artifact> choose_one(const std::vector<Artifact>& artifacts, const DownloadSpec& download,
                               const std::string& place) const;
-  /// Notes a lack if the node's containerd is known to be older than `least`.
+  /// Notes a missing prerequisite if the node's containerd is known to be older than `least`.
   void require_containerd(Version least, const std::string& place, std::string_view what_for) const;
   /// At each boot, and `now`.
   void load_module(const std::string& name, bool now = true) const;

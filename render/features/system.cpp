@@ -12,54 +12,55 @@ std::string with_dots(const std::string& name) {
   return name[name.find_first_of("./")] == '.' ? name : swap_dots_and_slashes(name);
 }
 
-Status declare_sysctls(const Spec& spec, const Workbench& bench) {
+Status declare_sysctls(const Spec& spec, const RenderContext& context) {
   if (spec.host.sysctls.empty()) return {};
   std::string text(notice);
   for (const auto& [written, value] : spec.host.sysctls) {
     const Setting setting{Setting::Kind::Sysctl, with_dots(written), single_spaced(value)};
     text += cat(setting.name, " = ", setting.value, '\n');
-    bench.resources.settings.push_back(setting);
+    context.resources.settings.push_back(setting);
   }
   // It must sort after 99-sysctl.conf, which is /etc/sysctl.conf.
-  return bench.declare({cat("/etc/sysctl.d/zz-nodesmith-", name_of(spec.owner), ".conf"), text, {.late = true}});
+  return context.declare(
+      {cat("/etc/sysctl.d/zz-nodesmith-", name_of(spec.owner), ".conf"), text, {.write_after_probes = true}});
 }
 
-Status declare_hosts(const Spec& spec, const Workbench& bench) {
+Status declare_hosts(const Spec& spec, const RenderContext& context) {
   if (spec.host.hosts_entries.empty()) return {};
-  TRY(read_config_text(bench.node, "/etc/hosts"));
+  TRY(read_config_text(context.node, "/etc/hosts"));
   std::string lines;
   for (const auto& entry : spec.host.hosts_entries) lines += cat(entry.ip, ' ', join(entry.hostnames, " "), '\n');
-  bench.resources.keys.push_back({.path = TRY(bench.node.follow("/etc/hosts")),
-                                  .key = {spec.owner},
-                                  .value = lines,
-                                  .seed = "127.0.0.1 localhost\n::1 localhost\n",
-                                  .format = KeyFormat::Blocks});
+  context.resources.keys.push_back({.path = TRY(context.node.follow("/etc/hosts")),
+                                    .key = {spec.owner},
+                                    .value = lines,
+                                    .seed = "127.0.0.1 localhost\n::1 localhost\n",
+                                    .format = KeyFormat::Blocks});
   return {};
 }
 
 }  // namespace
 
-Status system_feature(const Spec& spec, const Workbench& bench) {
-  bench.resources.packages = spec.host.packages;
-  bench.resources.scripts = spec.host.scripts;
+Status system_feature(const Spec& spec, const RenderContext& context) {
+  context.resources.packages = spec.host.packages;
+  context.resources.scripts = spec.host.scripts;
   for (const auto& image : spec.host.images) {
     if (!image.reference.empty()) {
-      bench.resources.images.push_back({image.reference});
+      context.resources.images.push_back({image.reference});
       continue;
     }
-    for (auto& archive : TRY(bench.choose(image.artifacts, spec.host.download, image.place)))
-      bench.resources.images.push_back({"", std::move(archive)});
+    for (auto& archive : TRY(context.choose(image.artifacts, spec.host.download, image.place)))
+      context.resources.images.push_back({"", std::move(archive)});
   }
-  for (const auto& name : spec.host.kernel_modules) bench.load_module(name);
-  TRY(declare_sysctls(spec, bench));
-  return declare_hosts(spec, bench);
+  for (const auto& name : spec.host.kernel_modules) context.load_module(name);
+  TRY(declare_sysctls(spec, context));
+  return declare_hosts(spec, context);
 }
 
-Status boot_modules_feature(const Spec& spec, const Workbench& bench) {
-  if (bench.resources.boot_modules.empty()) return {};
-  return bench.declare({cat("/etc/modules-load.d/nodesmith-", name_of(spec.owner), ".conf"),
-                        cat(notice, join(bench.resources.boot_modules, "\n"), '\n'),
-                        {.late = true}});
+Status boot_modules_feature(const Spec& spec, const RenderContext& context) {
+  if (context.resources.boot_modules.empty()) return {};
+  return context.declare({cat("/etc/modules-load.d/nodesmith-", name_of(spec.owner), ".conf"),
+                          cat(notice, join(context.resources.boot_modules, "\n"), '\n'),
+                          {.write_after_probes = true}});
 }
 
 }  // namespace nodesmith

@@ -39,8 +39,9 @@ UnitSettings with_defaults(const UnitSettings& given, const UnitSettings& defaul
 
 }  // namespace
 
-Status declare_unit_links(const Workbench& bench, const std::string& unit, const UnitSettings& settings, bool enabled) {
-  const auto loaded = TRY(load_unit(bench.node, unit));
+Status declare_unit_links(const RenderContext& context, const std::string& unit, const UnitSettings& settings,
+                          bool enabled) {
+  const auto loaded = TRY(load_unit(context.node, unit));
   const std::string instance = split(unit.substr(0, unit.rfind('.')), '@').back();
   const std::map<std::string, std::string> suffixes = {
       {"WantedBy", ".wants/" + unit}, {"RequiredBy", ".requires/" + unit}, {"Alias", ""}};
@@ -51,15 +52,15 @@ Status declare_unit_links(const Workbench& bench, const std::string& unit, const
         return fail(Reason::NodeFileInvalid, unit,
                     cat("its ", setting.key, " has \"", name, "\", which is no unit's name"));
       const std::string link = cat(unit_folder, '/', name, suffixes.at(setting.key));
-      const FileState present = TRY(bench.node.entry(link, NodeFiles::Bytes::Skip));
+      const FileState present = TRY(context.node.entry(link, NodeFiles::Bytes::Skip));
       // systemd goes by a link's name, so one that is there will do wherever it points.
       if (enabled ? present.exists() : present.kind != FileState::Kind::Link) continue;
-      TRY(bench.declare({.path = link,
-                         .content = enabled ? loaded.file->path : "",
-                         .effects = {.reload = true},
-                         .is_link = enabled,
-                         .absent = !enabled},
-                        true));
+      TRY(context.declare({.path = link,
+                           .content = enabled ? loaded.file->path : "",
+                           .effects = {.reload = true},
+                           .is_link = enabled,
+                           .absent = !enabled},
+                          true));
     }
   }
   return {};
@@ -67,9 +68,9 @@ Status declare_unit_links(const Workbench& bench, const std::string& unit, const
 
 std::string last_drop_in(const std::string& unit) { return cat(unit_folder, '/', unit, ".d/zz-nodesmith.conf"); }
 
-Status declare_unit_settings(const Workbench& bench, const std::string& unit, const std::string& path,
+Status declare_unit_settings(const RenderContext& context, const std::string& unit, const std::string& path,
                              const ServiceSpec& service, const UnitSettings& defaults) {
-  const Unit present = TRY(load_unit(bench.node, unit));
+  const Unit present = TRY(load_unit(context.node, unit));
   if (present.masked) return fail(Reason::UnitMasked, unit, "the unit is masked", cat("run systemctl unmask ", unit));
 
   const bool is_drop_in = path.ends_with(".conf");
@@ -91,15 +92,15 @@ Status declare_unit_settings(const Workbench& bench, const std::string& unit, co
                   cat("it sets ", join(keys, ", "), " and sorts after ", name_of(last)),
                   "rename it, or remove the setting");
     }
-    bench.warn(Reason::DropInOverridden, drop_in.path,
-               cat("its ", join(keys, ", "), " gives way to that of ", bench.resources.owner));
+    context.warn(Reason::DropInOverridden, drop_in.path,
+                 cat("its ", join(keys, ", "), " gives way to that of ", context.resources.owner));
   }
 
   const UnitSettings settings = with_defaults(service.settings, defaults);
   const Effects effects{.reload = true, .restart = {unit}};
-  TRY(bench.declare({path, print_unit(is_drop_in ? as_drop_in(settings) : settings), effects}, true));
-  if (!repeated.empty()) TRY(bench.declare({last, print_unit(as_drop_in(repeated)), effects}, true));
-  return declare_unit_links(bench, unit, settings, true);
+  TRY(context.declare({path, print_unit(is_drop_in ? as_drop_in(settings) : settings), effects}, true));
+  if (!repeated.empty()) TRY(context.declare({last, print_unit(as_drop_in(repeated)), effects}, true));
+  return declare_unit_links(context, unit, settings, true);
 }
 
 }  // namespace nodesmith

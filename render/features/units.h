@@ -9,11 +9,12 @@ namespace nodesmith {
 
 /// Declares `path`, the unit's file or one of its drop-ins, with the service's settings and those `defaults` that it
 /// does not set. Settings that another drop-in would override are repeated in a last one, with a warning.
-Status declare_unit_settings(const Workbench& bench, const std::string& unit, const std::string& path,
+Status declare_unit_settings(const RenderContext& context, const std::string& unit, const std::string& path,
                              const ServiceSpec& service, const UnitSettings& defaults);
 
 /// Declares the links that the `[Install]` section among `settings` asks for, or that they are not there.
-Status declare_unit_links(const Workbench& bench, const std::string& unit, const UnitSettings& settings, bool enabled);
+Status declare_unit_links(const RenderContext& context, const std::string& unit, const UnitSettings& settings,
+                          bool enabled);
 
 /// The drop-in that sorts after all usual ones, `override.conf` included.
 std::string last_drop_in(const std::string& unit);

@@ -96,7 +96,7 @@ class EnvdPod {
                                 : "add one by that name; it may be the sandbox's image with the command [\"true\"]");
   }
 
-  void check_delivery() {
+  void check_install() {
     for (const auto& sidecar : sidecars_) check_sidecar(sidecar);
     for (const auto& sandbox : find_sandboxes()) check_sandbox(sandbox);
   }
@@ -268,7 +268,7 @@ void lint_envd(const Workload& workload, const std::vector<Workload>& all, Remar
   if (workload.is("SandboxTemplate") && std::ranges::any_of(all, has_it_injected)) return;
 
   EnvdPod pod(workload, remarks);
-  if (pod.uses_envd()) pod.check_delivery();
+  if (pod.uses_envd()) pod.check_install();
   // Only a set's sandboxes are claimed. Kruise does not read the annotation, but it shows what its author expects.
   const bool claimed = workload.is("SandboxSet") || workload.is("SandboxTemplate");
   const DocumentField wish = workload.object["metadata"]["annotations"]["e2b.agents.kruise.io/should-init-envd"];

@@ -16,15 +16,15 @@ struct Check {
   /// From when on it must not fail.
   enum class Due : std::uint8_t { BeforeChange, AfterChange, ForLabel };
 
-  std::string runtime;  ///< The name of an offer, or "kata" for all that start with "kata-".
+  std::string runtime;  ///< The name of an advertisement, or "kata" for all that start with "kata-".
   std::string name;     ///< Stable, and public: "virtualisation".
   Verdict verdict = Verdict::Pass;
   std::string seen;
   std::string remedy;  ///< Empty if it passes.
   Due due = Due::ForLabel;
 
-  [[nodiscard]] bool is_about(const std::string& offer) const {
-    return offer == runtime || offer.starts_with(runtime + '-');
+  [[nodiscard]] bool is_about(const std::string& advertisement) const {
+    return advertisement == runtime || advertisement.starts_with(runtime + '-');
   }
   [[nodiscard]] Problem problem() const { return {Reason::RequirementFailed, cat(runtime, ' ', name), seen, remedy}; }
 };

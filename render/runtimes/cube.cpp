@@ -11,16 +11,17 @@ constexpr const char* type = "io.containerd.cube.rs";
 constexpr const char* shim = "/opt/cube-cri/current/bin/containerd-shim-cube-rs";
 constexpr const char* installer = "label the node agc.cloud.tencent.com/cube=true, and let Cube's installer finish";
 
-std::vector<Offer> offers(const RuntimesSpec& runtimes) {
-  Offer offer = offer_named("cube", runtimes.cube.value(), {{"cpu", "250m"}, {"memory", "768Mi"}});
+std::vector<Advertisement> advertisements(const RuntimesSpec& runtimes) {
+  Advertisement advertisement =
+      advertisement_named("cube", runtimes.cube.value(), {{"cpu", "250m"}, {"memory", "768Mi"}});
   // The class also serves the nodes that the installer alone has prepared.
-  offer.class_selector = {{"agc.cloud.tencent.com/cube-ready", "true"}};
-  offer.ready.insert(offer.class_selector.begin(), offer.class_selector.end());
-  offer.ceded_under = {{"agc.cloud.tencent.com/cube", "true"}};
-  offer.handler = "cube";
-  offer.smoke_requests = {{"cpu", "10m"}, {"memory", "64Mi"}};
-  offer.smoke_limits = {{"cpu", "1"}, {"memory", "512Mi"}};
-  return {offer};
+  advertisement.class_selector = {{"agc.cloud.tencent.com/cube-ready", "true"}};
+  advertisement.ready.insert(advertisement.class_selector.begin(), advertisement.class_selector.end());
+  advertisement.ceded_under = {{"agc.cloud.tencent.com/cube", "true"}};
+  advertisement.handler = "cube";
+  advertisement.smoke_requests = {{"cpu", "10m"}, {"memory", "64Mi"}};
+  advertisement.smoke_limits = {{"cpu", "1"}, {"memory", "512Mi"}};
+  return {advertisement};
 }
 
 Finding containerd_version(const Facts& facts) {
@@ -30,18 +31,18 @@ Finding containerd_version(const Facts& facts) {
   return fails(seen + ", which cannot leave a sandbox to its shim", "Cube needs 1.7 or later");
 }
 
-Status handlers(const RuntimesSpec& runtimes, ConfigDraft& draft, const Workbench& bench) {
+Status handlers(const RuntimesSpec& runtimes, ConfigDraft& draft, const RenderContext& context) {
   const CubeSpec& cube = runtimes.cube.value();
   if (!keys_of_handler(draft.setup(), "cube").empty()) return set_handler(draft, "cube", {}, cube.handler);
-  bench.require_containerd({1, 7}, cube.place, "Cube");
+  context.require_containerd({1, 7}, cube.place, "Cube");
 
   const bool before_v2 = draft.setup().before_v2();
   if (before_v2) {
-    const std::string& unit = bench.facts.containerd_unit;
-    TRY(bench.declare({cat(unit_folder, '/', unit, ".d/20-nodesmith-cube.conf"),
-                       "[Service]\nEnvironment=\"ENABLE_CRI_SANDBOXES=1\"\n",
-                       {.reload = true, .restart = {unit}}},
-                      true));
+    const std::string& unit = context.facts.containerd_unit;
+    TRY(context.declare({cat(unit_folder, '/', unit, ".d/20-nodesmith-cube.conf"),
+                         "[Service]\nEnvironment=\"ENABLE_CRI_SANDBOXES=1\"\n",
+                         {.reload = true, .restart = {unit}}},
+                        true));
   }
   return set_handler(draft, "cube",
                      {{{"runtime_type"}, toml_string(type)},
@@ -100,7 +101,7 @@ bool guess(const Examination& node, RuntimesSpec& runtimes) {
 const Runtime cube_runtime = {.name = "cube",
                               .exclusive = true,
                               .is_in = [](const RuntimesSpec& all) { return all.cube.has_value(); },
-                              .offers = offers,
+                              .advertisements = advertisements,
                               .declare_handlers = handlers,
                               .examine = examine,
                               .guess = guess};

@@ -9,22 +9,22 @@
 namespace nodesmith {
 namespace {
 
-using Part = Delivery::Part;
+using Part = ArtifactInstall::Part;
 
 constexpr const char* folder = "/opt/nodesmith/envd";
 constexpr std::array names = {envd::envd_name, envd::launcher_name, envd::script_name};
 
-Status declare(const Spec& spec, const Workbench& bench) {
+Status declare(const Spec& spec, const RenderContext& context) {
   const EnvdSpec& wanted = spec.runtimes.envd.value();
   // A sandbox's mount holds on to the folder, so what is switched lies within it.
-  bench.resources.deliveries.push_back(
-      {.path = TRY(bench.node.locate(path_under(folder, "current"))),
-       .artifacts = {TRY(bench.choose_one(wanted.artifacts, spec.host.download, wanted.place))},
+  context.resources.installs.push_back(
+      {.path = TRY(context.node.locate(path_under(folder, "current"))),
+       .artifacts = {TRY(context.choose_one(wanted.artifacts, spec.host.download, wanted.place))},
        .parts = {{Part::Kind::Artifact, envd::envd_name},
                  {Part::Kind::OwnProgram, envd::launcher_name},
                  {Part::Kind::Script, envd::script_name, cat(templates::envd_run_sh)}}});
   for (const char* name : names)
-    TRY(bench.declare({.path = path_under(folder, name), .content = cat("current/", name), .is_link = true}, true));
+    TRY(context.declare({.path = path_under(folder, name), .content = cat("current/", name), .is_link = true}, true));
   return {};
 }
 
@@ -57,7 +57,7 @@ Finding files(const Examination& node) {
 const Runtime envd_runtime = {
     .name = "envd",
     .is_in = [](const RuntimesSpec& all) { return all.envd.has_value(); },
-    .offers = [](const RuntimesSpec& /*all*/) { return std::vector{offer_named("envd", {})}; },
+    .advertisements = [](const RuntimesSpec& /*all*/) { return std::vector{advertisement_named("envd", {})}; },
     .declare = declare,
     .examine =
         [](const ProfileSpec& /*profile*/, Examination& node) {

@@ -14,19 +14,20 @@ std::string usual_memory_overhead(const KataSpec& kata, const KataShim& shim) {
   return !kata.artifacts.empty() && std::ranges::all_of(kata.artifacts, is_third) ? "160Mi" : "320Mi";
 }
 
-std::vector<Offer> offers(const RuntimesSpec& runtimes) {
+std::vector<Advertisement> advertisements(const RuntimesSpec& runtimes) {
   const KataSpec& kata = runtimes.kata.value();
-  std::vector<Offer> all;
+  std::vector<Advertisement> all;
   for (const auto& name : kata.shims) {
     const KataShim shim{name};
-    Offer offer = offer_named(shim.handler(), kata, {{"cpu", "250m"}, {"memory", usual_memory_overhead(kata, shim)}});
-    offer.ready["katacontainers.io/kata-runtime"] = "true";
-    offer.handler = shim.handler();
-    offer.class_selector = offer.ready;
+    Advertisement advertisement =
+        advertisement_named(shim.handler(), kata, {{"cpu", "250m"}, {"memory", usual_memory_overhead(kata, shim)}});
+    advertisement.ready["katacontainers.io/kata-runtime"] = "true";
+    advertisement.handler = shim.handler();
+    advertisement.class_selector = advertisement.ready;
     // More CPUs than the VM starts with are what makes Kata hot-plug.
-    offer.smoke_requests = {{"cpu", "10m"}};
-    offer.smoke_limits = {{"cpu", "2"}};
-    all.push_back(std::move(offer));
+    advertisement.smoke_requests = {{"cpu", "10m"}};
+    advertisement.smoke_limits = {{"cpu", "2"}};
+    all.push_back(std::move(advertisement));
   }
   return all;
 }
@@ -56,79 +57,80 @@ std::map<std::string, std::string> drop_ins_of(const KataSpec& kata, const KataS
   return files;
 }
 
-Status install(const KataSpec& kata, const DownloadSpec& download, const Workbench& bench) {
-  Delivery release{.path = TRY(bench.node.follow(kata_folder)),
-                   .artifacts = TRY(bench.choose(kata.artifacts, download, kata.place)),
-                   .unpacks = true,
-                   .subfolder = cat(kata_folder.substr(1)),
-                   .most_bytes = most_release_bytes};
+Status install(const KataSpec& kata, const DownloadSpec& download, const RenderContext& context) {
+  ArtifactInstall release{.path = TRY(context.node.follow(kata_folder)),
+                          .artifacts = TRY(context.choose(kata.artifacts, download, kata.place)),
+                          .unpacks = true,
+                          .subfolder = cat(kata_folder.substr(1)),
+                          .most_bytes = most_release_bytes};
   for (const auto& name : kata.shims) {
     const KataShim shim{name};
     release.programs[shim.program()] =
         shim.is_rust() ? "" : "from Kata 4.1 the Go shim is in the kata-go-static archive: add that to the artifacts";
-    release.parts.push_back({Delivery::Part::Kind::Copy, shim.config(), shim.released_config()});
-    release.parts.push_back({Delivery::Part::Kind::Folder, shim.drop_ins()});
-    release.drop_ins.merge(drop_ins_of(kata, shim, {}, bench.facts));
+    release.parts.push_back({ArtifactInstall::Part::Kind::Copy, shim.config(), shim.released_config()});
+    release.parts.push_back({ArtifactInstall::Part::Kind::Folder, shim.drop_ins()});
+    release.drop_ins.merge(drop_ins_of(kata, shim, {}, context.facts));
   }
-  bench.resources.deliveries.push_back(std::move(release));
+  context.resources.installs.push_back(std::move(release));
   return {};
 }
 
 /// Gives a shim that is on the node its drop-ins. `in_use` is the config that its handler names, if it has one.
-Status adopt_config(const KataSpec& kata, const KataShim& shim, const std::string& in_use, const Workbench& bench) {
-  const std::string own = TRY(bench.node.follow(in_kata(shim.config())));
-  std::string source = TRY(bench.node.stat(own)).exists() ? own : in_kata(shim.released_config());
-  source = TRY(bench.node.follow(in_use.empty() ? source : in_use));
-  const auto config = TRY(bench.node.read(source));
+Status adopt_config(const KataSpec& kata, const KataShim& shim, const std::string& in_use,
+                    const RenderContext& context) {
+  const std::string own = TRY(context.node.follow(in_kata(shim.config())));
+  std::string source = TRY(context.node.stat(own)).exists() ? own : in_kata(shim.released_config());
+  source = TRY(context.node.follow(in_use.empty() ? source : in_use));
+  const auto config = TRY(context.node.read(source));
   if (!config) {
-    bench.resources.lacks.push_back({Reason::RequirementFailed, kata.place,
-                                     cat("there is no Kata to adopt: ", source, " is not on the node"),
-                                     "give kata.artifacts, or let kata-deploy finish"});
+    context.resources.missing_prerequisites.push_back(
+        {Reason::RequirementFailed, kata.place, cat("there is no Kata to adopt: ", source, " is not on the node"),
+         "give kata.artifacts, or let kata-deploy finish"});
     return {};
   }
   const auto drop_in = [&](const std::string& name, const std::string& text) {
-    return bench.declare({cat(folder_of(own), "/config.d/", name), text, {.aside = true}}, true);
+    return context.declare({cat(folder_of(own), "/config.d/", name), text, {.stage_in_parent = true}}, true);
   };
   // Older releases of kata-deploy give a shim no copy of its own. One that is in use keeps its drop-ins.
-  if (source != own) TRY(bench.declare({own, *config}));
+  if (source != own) TRY(context.declare({own, *config}));
   Strings texts = {*config};
   const std::string theirs = folder_of(source) + "/config.d";
-  for (const auto& name : source == own || !in_use.empty() ? TRY(bench.node.list(theirs)) : Strings()) {
-    texts.push_back(bench.node.read(path_under(theirs, name)).value_or(std::nullopt).value_or(""));
+  for (const auto& name : source == own || !in_use.empty() ? TRY(context.node.list(theirs)) : Strings()) {
+    texts.push_back(context.node.read(path_under(theirs, name)).value_or(std::nullopt).value_or(""));
     if (source != own) TRY(drop_in(name, texts.back()));
   }
-  for (const auto& [path, text] : drop_ins_of(kata, shim, texts, bench.facts)) TRY(drop_in(name_of(path), text));
+  for (const auto& [path, text] : drop_ins_of(kata, shim, texts, context.facts)) TRY(drop_in(name_of(path), text));
   return {};
 }
 
-Status declare(const Spec& spec, const Workbench& bench) {
+Status declare(const Spec& spec, const RenderContext& context) {
   const KataSpec& kata = spec.runtimes.kata.value();
-  for (const char* module : {"vhost", "vhost_net", "vhost_vsock"}) bench.load_module(module);
+  for (const char* module : {"vhost", "vhost_net", "vhost_vsock"}) context.load_module(module);
   if (is_among("fc", kata.shims) && !kata.handler.contains({"snapshotter"})) {
-    bench.warn(Reason::Risky, kata.place,
-               "Firecracker cannot share folders with its guest, so its pods need a block snapshotter",
-               "set handler.snapshotter, such as to devmapper");
+    context.warn(Reason::Risky, kata.place,
+                 "Firecracker cannot share folders with its guest, so its pods need a block snapshotter",
+                 "set handler.snapshotter, such as to devmapper");
   }
-  return kata.artifacts.empty() ? Status() : install(kata, spec.host.download, bench);
+  return kata.artifacts.empty() ? Status() : install(kata, spec.host.download, context);
 }
 
 /// containerd 1.6.20 takes `runtime_path`, and then looks for the shim by its type all the same. Of the folders where
 /// it looks, that of its "opt" plugin is the one that is not under /usr.
-Status link_shim(const ContainerdSetup& setup, const std::string& handler, const Workbench& bench) {
+Status link_shim(const ContainerdSetup& setup, const std::string& handler, const RenderContext& context) {
   const std::string program = setup.string(config_key::handler(handler, {"runtime_path"}));
   const bool usual =
       setup.string(config_key::handler(handler, {"runtime_type"})) == cat("io.containerd.", handler, ".v2");
   if (!setup.before_v2() || !usual || program.empty()) return {};
   const std::string folder = setup.string(
       [](int version) { return TomlKey{"plugins", version == 1 ? "opt" : "io.containerd.internal.v1.opt", "path"}; });
-  return bench.declare(
+  return context.declare(
       {.path = cat(folder.starts_with('/') ? folder : "/opt/containerd", "/bin/containerd-shim-", handler, "-v2"),
        .content = program,
        .is_link = true},
       true);
 }
 
-Status declare_handler(const KataSpec& kata, const KataShim& shim, ConfigDraft& draft, const Workbench& bench) {
+Status declare_handler(const KataSpec& kata, const KataShim& shim, ConfigDraft& draft, const RenderContext& context) {
   const bool adopts = kata.artifacts.empty();
   const TomlKey config_path = {"options", "ConfigPath"};
   const std::string in_use = draft.setup().string(config_key::handler(shim.handler(), config_path));
@@ -140,24 +142,24 @@ Status declare_handler(const KataSpec& kata, const KataShim& shim, ConfigDraft& 
             {{"privileged_without_host_devices"}, "true"},
             {{"pod_annotations"}, toml_strings({"io.katacontainers.*"})}};
   }
-  if (!adopts || in_use.empty() || !drop_ins_of(kata, shim, {}, bench.facts).empty()) {
-    if (adopts) TRY(adopt_config(kata, shim, in_use, bench));
+  if (!adopts || in_use.empty() || !drop_ins_of(kata, shim, {}, context.facts).empty()) {
+    if (adopts) TRY(adopt_config(kata, shim, in_use, context));
     keys[config_path] = toml_string(in_kata(shim.config()));
   }
   TRY(set_handler(draft, shim.handler(), std::move(keys), kata.handler));
-  return defines ? link_shim(draft.setup(), shim.handler(), bench) : Status();
+  return defines ? link_shim(draft.setup(), shim.handler(), context) : Status();
 }
 
-Status handlers(const RuntimesSpec& runtimes, ConfigDraft& draft, const Workbench& bench) {
+Status handlers(const RuntimesSpec& runtimes, ConfigDraft& draft, const RenderContext& context) {
   const KataSpec& kata = runtimes.kata.value();
-  bench.require_containerd({1, 6}, kata.place, "a handler's runtime_path");
+  context.require_containerd({1, 6}, kata.place, "a handler's runtime_path");
   for (const auto& part : draft.setup().parts) {
     if (kata.artifacts.empty() || !is_at_or_under(part.file.name(), kata_folder)) continue;
     return fail(Reason::ShadowedByImport, part.file.name(),
                 cat(draft.setup().path, " imports this file, which the archives would replace"),
                 "uninstall kata-deploy first, or leave out kata.artifacts to adopt what it has installed");
   }
-  for (const auto& name : kata.shims) TRY(declare_handler(kata, {name}, draft, bench));
+  for (const auto& name : kata.shims) TRY(declare_handler(kata, {name}, draft, context));
   return {};
 }
 
@@ -176,7 +178,7 @@ bool guess(const Examination& node, RuntimesSpec& runtimes) {
 
 const Runtime kata_runtime = {.name = "kata",
                               .is_in = [](const RuntimesSpec& all) { return all.kata.has_value(); },
-                              .offers = offers,
+                              .advertisements = advertisements,
                               .declare = declare,
                               .declare_handlers = handlers,
                               .examine = examine_kata,

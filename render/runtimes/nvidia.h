@@ -7,8 +7,8 @@
 
 namespace nodesmith {
 
-Status declare_gpu(const NvidiaSpec& gpu, const DownloadSpec& download, const Workbench& bench);
-Status declare_gpu_handler(const NvidiaSpec& gpu, ConfigDraft& draft, const Workbench& bench);
+Status declare_gpu(const NvidiaSpec& gpu, const DownloadSpec& download, const RenderContext& context);
+Status declare_gpu_handler(const NvidiaSpec& gpu, ConfigDraft& draft, const RenderContext& context);
 
 /// The toolkit's runtime: where it is, or where it will be.
 std::string nvidia_runtime_program(const NvidiaSpec& gpu, const NodeFiles& node);

@@ -8,15 +8,15 @@ namespace {
 
 std::string tke(std::string_view name) { return cat("tke.cloud.tencent.com/", name); }
 
-std::vector<Offer> offers(const RuntimesSpec& runtimes) {
+std::vector<Advertisement> advertisements(const RuntimesSpec& runtimes) {
   const QgpuSpec& qgpu = runtimes.qgpu.value();
-  Offer offer = offer_named("qgpu", qgpu);
-  offer.smoke_names_class = false;
-  offer.enabling = {{"qgpu-device-enable", "enable"}, {tke("qgpu-schedule-policy"), qgpu.schedule_policy}};
-  offer.allocatable = {tke("qgpu-core"), tke("qgpu-memory")};
-  offer.shown = {{tke("qgpu.memory-unit"), "memory unit"}};
-  offer.smoke_limits = {{tke("qgpu-core"), "10"}, {tke("qgpu-memory"), "1"}};
-  return {offer};
+  Advertisement advertisement = advertisement_named("qgpu", qgpu);
+  advertisement.smoke_names_class = false;
+  advertisement.enabling = {{"qgpu-device-enable", "enable"}, {tke("qgpu-schedule-policy"), qgpu.schedule_policy}};
+  advertisement.allocatable = {tke("qgpu-core"), tke("qgpu-memory")};
+  advertisement.shown = {{tke("qgpu.memory-unit"), "memory unit"}};
+  advertisement.smoke_limits = {{tke("qgpu-core"), "10"}, {tke("qgpu-memory"), "1"}};
+  return {advertisement};
 }
 
 Finding combination(const QgpuSpec& qgpu, const std::string& kernel, const std::string& driver) {
@@ -48,23 +48,24 @@ void examine(const ProfileSpec& profile, Examination& node) {
 
 }  // namespace
 
-const Runtime qgpu_runtime = {
-    .name = "qgpu",
-    .exclusive = true,
-    .allocates = true,
-    .is_in = [](const RuntimesSpec& all) { return all.qgpu.has_value(); },
-    .offers = offers,
-    .declare =
-        [](const Spec& spec, const Workbench& bench) {
-          return declare_gpu(spec.runtimes.qgpu.value(), spec.host.download, bench);
-        },
-    .declare_handlers = [](const RuntimesSpec& all, ConfigDraft& draft,
-                           const Workbench& bench) { return declare_gpu_handler(all.qgpu.value(), draft, bench); },
-    .examine = examine,
-    .guess =
-        [](const Examination& node, RuntimesSpec& all) {
-          if (has_trace_of_qgpu(node)) guess_gpu(node, all.qgpu.emplace());
-          return all.qgpu.has_value();
-        }};
+const Runtime qgpu_runtime = {.name = "qgpu",
+                              .exclusive = true,
+                              .allocates = true,
+                              .is_in = [](const RuntimesSpec& all) { return all.qgpu.has_value(); },
+                              .advertisements = advertisements,
+                              .declare =
+                                  [](const Spec& spec, const RenderContext& context) {
+                                    return declare_gpu(spec.runtimes.qgpu.value(), spec.host.download, context);
+                                  },
+                              .declare_handlers =
+                                  [](const RuntimesSpec& all, ConfigDraft& draft, const RenderContext& context) {
+                                    return declare_gpu_handler(all.qgpu.value(), draft, context);
+                                  },
+                              .examine = examine,
+                              .guess =
+                                  [](const Examination& node, RuntimesSpec& all) {
+                                    if (has_trace_of_qgpu(node)) guess_gpu(node, all.qgpu.emplace());
+                                    return all.qgpu.has_value();
+                                  }};
 
 }  // namespace nodesmith

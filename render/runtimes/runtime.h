@@ -49,9 +49,9 @@ struct Runtime {
   bool exclusive = false;  ///< A node has at most one of those that are.
   bool allocates = false;
   bool (*is_in)(const RuntimesSpec&) = nullptr;
-  std::vector<Offer> (*offers)(const RuntimesSpec&) = nullptr;
-  Status (*declare)(const Spec&, const Workbench&) = nullptr;
-  Status (*declare_handlers)(const RuntimesSpec&, ConfigDraft&, const Workbench&) = nullptr;
+  std::vector<Advertisement> (*advertisements)(const RuntimesSpec&) = nullptr;
+  Status (*declare)(const Spec&, const RenderContext&) = nullptr;
+  Status (*declare_handlers)(const RuntimesSpec&, ConfigDraft&, const RenderContext&) = nullptr;
   /// The first check is the one that tells whether the node is of the right kind at all.
   void (*examine)(const ProfileSpec&, Examination&) = nullptr;
   /// Fills in the spec that the node seems to have, if it could have one, and says whether there is a trace of that.
@@ -71,8 +71,8 @@ constexpr const char* cube_socket = "/run/cube-cri/runtime-resource.sock";
 /// What a module brings is due before a change, unless the profile itself loads one whose name has this `prefix`.
 Check::Due due_unless_loaded(const ProfileSpec& profile, std::string_view prefix);
 
-/// An offer with its ready label, and with what `spec` says on top of the usual `overhead`.
-Offer offer_named(const std::string& name, const RuntimeSpec& spec, const Labels& overhead = {});
+/// An advertisement with its ready label, and with what `spec` says on top of the usual `overhead`.
+Advertisement advertisement_named(const std::string& name, const RuntimeSpec& spec, const Labels& overhead = {});
 
 /// A handler's effective keys. None if there is no such handler.
 HandlerKeys keys_of_handler(const ContainerdSetup& setup, const std::string& name);

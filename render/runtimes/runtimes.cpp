@@ -14,16 +14,17 @@ std::vector<const Runtime*> runtimes_in(const RuntimesSpec& spec) {
   return wanted;
 }
 
-bool is_marked(const std::string& offer, bool Runtime::* mark) {
-  return std::ranges::any_of(all_runtimes, [&](const Runtime* one) { return one->name == offer && one->*mark; });
+bool is_marked(const std::string& advertisement, bool Runtime::* mark) {
+  return std::ranges::any_of(all_runtimes,
+                             [&](const Runtime* one) { return one->name == advertisement && one->*mark; });
 }
 
-Strings labels_of_rivals(const std::string& offer) {
+Strings labels_of_rivals(const std::string& advertisement) {
   const RuntimesSpec usual{.cube = CubeSpec(), .nvidia = NvidiaSpec(), .qgpu = QgpuSpec()};
   Strings labels;
   for (const Runtime* rival : runtimes_in(usual)) {
-    if (rival->name == offer) continue;
-    const Offer theirs = rival->offers(usual).front();
+    if (rival->name == advertisement) continue;
+    const Advertisement theirs = rival->advertisements(usual).front();
     for (const auto& [label, value] : theirs.ready) labels.push_back(label);
     for (const auto& [label, value] : theirs.enabling) labels.push_back(label);
   }
@@ -32,29 +33,30 @@ Strings labels_of_rivals(const std::string& offer) {
 
 }  // namespace
 
-Offer offer_named(const std::string& name, const RuntimeSpec& spec, const Labels& overhead) {
-  Offer offer{.name = name,
-              .digest = spec.digest,
-              .ready = {{ready_label(name), "true"}},
-              .overhead = spec.overhead,
-              .smoke = spec.smoke};
-  offer.overhead.insert(overhead.begin(), overhead.end());
-  return offer;
+Advertisement advertisement_named(const std::string& name, const RuntimeSpec& spec, const Labels& overhead) {
+  Advertisement advertisement{.name = name,
+                              .digest = spec.digest,
+                              .ready = {{ready_label(name), "true"}},
+                              .overhead = spec.overhead,
+                              .smoke = spec.smoke};
+  advertisement.overhead.insert(overhead.begin(), overhead.end());
+  return advertisement;
 }
 
-std::vector<Offer> offers_of(const RuntimesSpec& runtimes) {
-  std::vector<Offer> all;
+std::vector<Advertisement> advertisements_of(const RuntimesSpec& runtimes) {
+  std::vector<Advertisement> all;
   for (const Runtime* runtime : runtimes_in(runtimes))
-    std::ranges::move(runtime->offers(runtimes), std::back_inserter(all));
-  for (auto& offer : all) {
-    if (is_marked(offer.name, &Runtime::exclusive)) offer.displaces = labels_of_rivals(offer.name);
+    std::ranges::move(runtime->advertisements(runtimes), std::back_inserter(all));
+  for (auto& advertisement : all) {
+    if (is_marked(advertisement.name, &Runtime::exclusive))
+      advertisement.displaces = labels_of_rivals(advertisement.name);
   }
   return all;
 }
 
-Status runtimes_feature(const Spec& spec, const Workbench& bench) {
+Status runtimes_feature(const Spec& spec, const RenderContext& context) {
   for (const Runtime* runtime : runtimes_in(spec.runtimes)) {
-    if (runtime->declare != nullptr) TRY(runtime->declare(spec, bench));
+    if (runtime->declare != nullptr) TRY(runtime->declare(spec, context));
   }
   return {};
 }
@@ -64,9 +66,9 @@ bool has_handlers(const RuntimesSpec& runtimes) {
                              [](const Runtime* one) { return one->declare_handlers != nullptr; });
 }
 
-Status declare_handlers(const RuntimesSpec& runtimes, ConfigDraft& draft, const Workbench& bench) {
+Status declare_handlers(const RuntimesSpec& runtimes, ConfigDraft& draft, const RenderContext& context) {
   for (const Runtime* runtime : runtimes_in(runtimes)) {
-    if (runtime->declare_handlers != nullptr) TRY(runtime->declare_handlers(runtimes, draft, bench));
+    if (runtime->declare_handlers != nullptr) TRY(runtime->declare_handlers(runtimes, draft, context));
   }
   return {};
 }
@@ -75,7 +77,7 @@ bool are_rivals(const std::string& one, const std::string& other) {
   return one != other && is_marked(one, &Runtime::exclusive) && is_marked(other, &Runtime::exclusive);
 }
 
-bool allocates_devices(const std::string& offer) { return is_marked(offer, &Runtime::allocates); }
+bool allocates_devices(const std::string& advertisement) { return is_marked(advertisement, &Runtime::allocates); }
 
 Checks examine_runtimes(const ProfileSpec& profile, const Facts& facts) {
   const auto wanted = runtimes_in(profile.runtimes);

@@ -1,4 +1,4 @@
-#include "agent/engine/cri.h"
+#include "agent/engine/node/cri.h"
 
 #include "tests/fuzz/fuzz.h"
 

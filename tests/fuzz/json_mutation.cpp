@@ -9,9 +9,9 @@ namespace nodesmith {
 namespace {
 
 /// A value, and the object or array that holds it.
-using Member = std::pair<Json*, Json::iterator>;
+using PoolAgent = std::pair<Json*, Json::iterator>;
 
-void collect(Json& json, std::vector<Member>& members) {
+void collect(Json& json, std::vector<PoolAgent>& members) {
   if (!json.is_structured()) return;
   for (auto member = json.begin(); member != json.end(); ++member) {
     members.emplace_back(&json, member);
@@ -25,7 +25,7 @@ std::string mutated_json(std::string_view text, unsigned seed, std::string (*mut
   static const Json extremes = json_from(R"([null, true, "", [], {}, [255], [256], 0, -1, 0.5, 1e300, 4294967296,
       9223372036854775807, -9223372036854775808, 18446744073709551615])");
   Json json = json_from(text);
-  std::vector<Member> members;
+  std::vector<PoolAgent> members;
   collect(json, members);
   if (members.empty()) return "";
   std::minstd_rand random(seed);

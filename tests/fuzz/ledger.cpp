@@ -1,4 +1,4 @@
-#include "agent/engine/ledger.h"
+#include "agent/engine/state/ledger.h"
 
 #include "tests/fuzz/records.h"
 
@@ -17,7 +17,7 @@ void fuzz_ledger(std::string_view input) {
 
   for (const auto& path : ledger->paths()) expect_inside_the_node(path);
   for (const auto& folder : ledger->folders) expect_inside_the_node(folder);
-  for (const auto& [path, delivery] : ledger->deliveries) expect_inside_the_node(delivery.original);
+  for (const auto& [path, install] : ledger->installs) expect_inside_the_node(install.original);
   for (const auto& [name, owner] : ledger->owners) {
     for (const auto& check : owner.health_checks) expect_usable(check.timeout);
     for (const auto& script : owner.scripts) {

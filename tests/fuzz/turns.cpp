@@ -12,7 +12,7 @@ void fuzz_turns(std::string_view input) {
   Json object;
   Json& annotations = object["metadata"]["annotations"];
   annotations[names::turn] = json_text(at(given, {"turn"}));
-  annotations[names::offers] = json_text(at(given, {"runtimes"}));
+  annotations[names::advertisements] = json_text(at(given, {"runtimes"}));
   annotations[report_name] = json_text(at(given, {"report"}));
   const PoolNode first = node_from(object);
 
@@ -27,7 +27,7 @@ void fuzz_turns(std::string_view input) {
     turn.since = std::chrono::time_point_cast<std::chrono::seconds>(turn.since);
     expect(second.turn == turn, "a turn reads back the same, to the second");
   }
-  expect(second.offers.size() == first.offers.size(), "the runtimes stay");
+  expect(second.advertisements.size() == first.advertisements.size(), "the runtimes stay");
   expect_same(json_text(node_patch(object, second)), "null", "a Node is patched once, and not again and again");
 }
 

@@ -19,7 +19,7 @@ void fuzz_undo_log(std::string_view input) {
   expect_usable(log->step_timeout);
   for (std::size_t i = 0; i < log->files.size(); ++i) {
     for (const auto& path : {log->files[i].path, log->old_name(i), log->new_name(i)}) expect_inside_the_node(path);
-    expect(is_spare(log->old_name(i)) && is_spare(log->new_name(i)), "spare files are known as such");
+    expect(is_temporary(log->old_name(i)) && is_temporary(log->new_name(i)), "spare files are known as such");
   }
   for (const auto& swap : log->swaps) {
     for (const auto& path : {swap.path, swap.incoming, swap.outgoing}) expect_inside_the_node(path);
@@ -29,8 +29,8 @@ void fuzz_undo_log(std::string_view input) {
   for (const auto& unit : log->units) {
     for (const auto& path : unit.stale_state) expect_inside_the_node(path);
   }
-  for (const auto& deed : log->deeds) {
-    if (deed.undo) expect_usable(*deed.undo);
+  for (const auto& action : log->actions) {
+    if (action.undo) expect_usable(*action.undo);
   }
 }
 

@@ -1,4 +1,4 @@
-#include "agent/engine/cri.h"
+#include "agent/engine/node/cri.h"
 #include "base/clock.h"
 #include "base/secrets.h"
 #include "render/formats/unit_file.h"

@@ -1,8 +1,8 @@
 #include "agent/kube/client.h"
 #include "agent/kube/event_splitter.h"
 #include "agent/kube/leadership.h"
-#include "agent/kube/mirror.h"
 #include "agent/kube/object_store.h"
+#include "agent/kube/watch_cache.h"
 #include "tests/unit/scripted_server.h"
 
 namespace nodesmith {
@@ -51,17 +51,17 @@ TEST_CASE("events come out whole wherever the reads end") {
 TEST_CASE("an offered object yields to newer events only, and stays deleted") {
   ObjectStore store({});
   store.end_list("8");
-  store.offer(object("a", 10, 2));
+  store.advertisement(object("a", 10, 2));
   store.take_event("MODIFIED", object("a", 9, 1));
   CHECK(store.objects().at("a")["value"] == 2);
   store.take_changed();
   store.take_event("MODIFIED", object("a", 11, 2));
   CHECK_FALSE(store.take_changed());
   store.take_event("DELETED", object("a", 12));
-  store.offer(object("a", 11, 2));
+  store.advertisement(object("a", 11, 2));
   CHECK(store.objects().empty());
 
-  store.offer(object("unselected", 13));
+  store.advertisement(object("unselected", 13));
   store.take_event("BOOKMARK", object("", 14));
   CHECK(store.objects().empty());
 }
@@ -73,7 +73,7 @@ TEST_CASE("a list replaces the objects once it is complete, but for what was wri
   store.begin_list();
   store.add_listed(object("same", 2));
   store.add_listed(object("written", 3, 1));
-  store.offer(object("written", 6, 2));
+  store.advertisement(object("written", 6, 2));
   CHECK(store.objects().contains("gone"));
   store.end_list("5");
   CHECK(names(store.objects()) == Strings{"same", "written"});
@@ -144,15 +144,15 @@ TEST_CASE("a mirror resumes from a bookmark, and lists again after a 410 in any 
                                page({object("half", 10)}, 11, "x"),
                                {410},
                                page({object("c", 12)}, 13)});
-  Mirrors mirrors(client_of(server, scratch));
-  const Mirror& mirror = mirrors.add({.path = "/api/v1/nodes"});
-  CHECK(mirror.trouble());
-  while (!mirror.objects().contains("c")) {
-    REQUIRE(mirrors.wait(now() + 20s));
-    CHECK_FALSE(mirror.trouble());
-    CHECK_FALSE(mirror.objects().contains("half"));
+  WatchCaches caches(client_of(server, scratch));
+  const WatchCache& cache = caches.add({.path = "/api/v1/nodes"});
+  CHECK(cache.trouble());
+  while (!cache.objects().contains("c")) {
+    REQUIRE(caches.wait(now() + 20s));
+    CHECK_FALSE(cache.trouble());
+    CHECK_FALSE(cache.objects().contains("half"));
   }
-  CHECK(names(mirror.objects()) == Strings{"c"});
+  CHECK(names(cache.objects()) == Strings{"c"});
   CHECK(contains(server.requests().at(2), "watch=true&allowWatchBookmarks=true&resourceVersion=9&"));
   CHECK(server.connections() == 1);
 }
@@ -161,20 +161,20 @@ TEST_CASE("a missing kind is trouble unless the mirror is optional") {
   const bool optional = GENERATE(false, true);
   const Scratch scratch;
   const ScriptedServer server({{404, "404 page not found"}});
-  Mirrors mirrors(client_of(server, scratch));
-  const Mirror& mirror = mirrors.add({.path = "/apis/x/v1/things", .optional = optional});
-  REQUIRE(mirrors.wait(now() + 20s));
-  CHECK(mirror.trouble().has_value() != optional);
+  WatchCaches caches(client_of(server, scratch));
+  const WatchCache& cache = caches.add({.path = "/apis/x/v1/things", .optional = optional});
+  REQUIRE(caches.wait(now() + 20s));
+  CHECK(cache.trouble().has_value() != optional);
 }
 
 TEST_CASE("what a starting server answers is an outage, and a denial that lasts is not") {
   const Scratch scratch;
   const ScriptedServer server({{403, R"({"message": "1"})"}, {429, R"({"message": "2"})"}, {403}});
-  Mirrors mirrors(client_of(server, scratch));
-  const Mirror& mirror = mirrors.add({.path = "/api/v1/nodes"});
+  WatchCaches caches(client_of(server, scratch));
+  const WatchCache& cache = caches.add({.path = "/api/v1/nodes"});
   for (const Reason reason : {Reason::ApiServerUnreachable, Reason::ApiServerUnreachable, Reason::ApiRefused}) {
-    REQUIRE(mirrors.wait(now() + 20s));
-    CHECK(mirror.trouble().value().reason == reason);
+    REQUIRE(caches.wait(now() + 20s));
+    CHECK(cache.trouble().value().reason == reason);
   }
 }
 

@@ -75,16 +75,16 @@ TEST_CASE("removal stops at a bind mount of the same file system") {
 
 TEST_CASE("a stamp follows what is in a tree, and not the tree's name") {
   const Scratch node;
-  const auto stamp = [&](const std::string& path) { return must(stamp_of(node.root(), path)); };
-  CHECK(stamp("/tree").empty());
+  const auto fingerprint = [&](const std::string& path) { return must(tree_fingerprint(node.root(), path)); };
+  CHECK(fingerprint("/tree").empty());
   node.write("/old/a/file", "1");
-  std::string last = stamp("/old");
+  std::string last = fingerprint("/old");
   fs::rename(node.outside("/old"), node.outside("/tree"));
   fs::last_write_time(node.outside("/tree/a"), fs::file_time_type::clock::now() - 1h);
-  CHECK(stamp("/tree") == last);
+  CHECK(fingerprint("/tree") == last);
 
   const auto changed = [&] {
-    const std::string before = std::exchange(last, stamp("/tree"));
+    const std::string before = std::exchange(last, fingerprint("/tree"));
     return before != last;
   };
   const std::string file = node.outside("/tree/a/file");

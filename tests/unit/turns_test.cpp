@@ -156,8 +156,8 @@ TEST_CASE_METHOD(Rollout, "an ordinary change writes a node's condition once bef
   Strings written;
   const auto look = [&] {
     turns();
-    const auto standings = summarise(pool(), fleet.nodes, time).nodes;
-    const Json patch = condition_patch(object, {{"p", *std::ranges::find(standings, "1", &NodeStanding::node)}}, time);
+    const auto statuses = summarise(pool(), fleet.nodes, time).nodes;
+    const Json patch = condition_patch(object, {{"p", *std::ranges::find(statuses, "1", &PoolNodeStatus::node)}}, time);
     if (patch.is_null()) return;
     object = patch;
     written.push_back(text_at(items_at(patch, {"status", "conditions"}).front(), {"reason"}));

@@ -1,0 +1,70 @@
+#include "agent/cli/commands/doctor.h"
+
+#include <algorithm>
+#include <array>
+
+#include "agent/cli/input.h"
+#include "agent/cli/output/text.h"
+#include "agent/doctor/diagnosis.h"
+#include "agent/guard/records_json.h"
+#include "hostexec/log.h"
+
+namespace nodesmith {
+namespace {
+
+struct Look {
+  const char* word;
+  const char* colour;
+};
+
+Look look_of(Check::Verdict verdict) {
+  constexpr std::array<Look, 3> looks = {{{"pass", "32"}, {"warn", "33"}, {"fail", "31"}}};
+  return looks.at(static_cast<std::size_t>(verdict));
+}
+
+std::ptrdiff_t count_of(const Checks& checks, Check::Verdict verdict) {
+  return std::ranges::count(checks, verdict, &Check::verdict);
+}
+
+std::string diagnosis_text(const Diagnosis& diagnosis, bool colour) {
+  const Checks& checks = diagnosis.checks;
+  std::string text = diagnosis.owners.empty() ? "No profile gives this node a runtime, so it is checked for each.\n"
+                                              : cat("Checked for ", join(diagnosis.owners, ", "), ".\n");
+  std::size_t width = 0;
+  for (const auto& check : checks) width = std::max(width, check.runtime.size() + 1 + check.name.size());
+  for (const auto& check : checks) {
+    const Look look = look_of(check.verdict);
+    std::string title = cat(check.runtime, ' ', check.name);
+    title.resize(width, ' ');
+    text += cat(painted(look.word, look.colour, colour), "  ", title, "  ", check.seen, '\n');
+    if (!check.remedy.empty()) text += cat("      ", std::string(width, ' '), "  remedy: ", check.remedy, '\n');
+  }
+  using enum Check::Verdict;
+  return cat(text, count_of(checks, Pass), " pass, ", count_of(checks, Warn), " warn, ", count_of(checks, Fail),
+             " fail\n");
+}
+
+std::string diagnosis_json(const Diagnosis& diagnosis, const Problems& warnings) {
+  Json checks = Json::array();
+  for (const auto& check : diagnosis.checks) {
+    checks.push_back({{"runtime", check.runtime},
+                      {"name", check.name},
+                      {"verdict", look_of(check.verdict).word},
+                      {"seen", check.seen},
+                      {"remedy", check.remedy}});
+  }
+  return print_json(
+      {{"owners", diagnosis.owners}, {"checks", std::move(checks)}, {"warnings", warnings}, {"errors", Json::array()}});
+}
+
+}  // namespace
+
+Result<int> doctor(const Node& node, const Arguments& arguments) {
+  Input input = arguments.paths.empty() ? Input() : TRY(load_input(arguments.paths));
+  for (const auto& warning : input.warnings) log_warning(warning);
+  const Diagnosis diagnosis = TRY(diagnose(node, {std::move(input.owners), arguments.kube.kubeconfig, arguments.node}));
+  print(arguments.json ? diagnosis_json(diagnosis, input.warnings) : diagnosis_text(diagnosis, arguments.colour));
+  return count_of(diagnosis.checks, Check::Verdict::Fail) > 0 ? 1 : 0;
+}
+
+}  // namespace nodesmith

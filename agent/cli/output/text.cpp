@@ -1,0 +1,124 @@
+#include "agent/cli/output/text.h"
+
+#include <algorithm>
+#include <iostream>
+
+#include "agent/cli/output/diff.h"
+#include "hostexec/log.h"
+
+namespace nodesmith {
+namespace {
+
+std::string extent_of(const Plan& plan) {
+  if (!plan.touches_node()) return "only the ledger";
+  Strings parts = {counted(plan.files.size() + plan.installs.size(), "file")};
+  const auto kernel =
+      std::ranges::count_if(plan.settings, [](const auto& one) { return one.after.kind != Setting::Kind::Unit; });
+  for (const auto& [count, noun] : {std::pair{plan.packages().size(), "package"},
+                                    {plan.scripts().size(), "script"},
+                                    {static_cast<std::size_t>(kernel), "kernel setting"},
+                                    {plan.images.size(), "image"}}) {
+    if (count > 0) parts.push_back(counted(count, noun));
+  }
+  if (plan.facts.live) parts.push_back(counted(plan.effects.restart.size(), "restart"));
+  return join(parts, ", ");
+}
+
+std::string attempt_text(const Attempt& attempt, std::string_view ending) {
+  Strings owners;
+  for (const auto& [name, revision] : attempt.owners)
+    owners.push_back(revision.empty() ? name : cat(name, '@', revision));
+  std::string text = cat(attempt.time, "  ", ending, "  ", name_of(attempt.action), ' ', join(owners, ", "), '\n');
+  for (const auto& script : attempt.scripts) text += cat("    ran      ", script, '\n');
+  for (const auto& path : attempt.files) text += cat("    file     ", path, '\n');
+  for (const auto& place : attempt.others) text += cat("    changed  ", place, '\n');
+  for (const auto& unit : attempt.restarts) text += cat("    restart  ", unit, '\n');
+  return attempt.fault ? cat(text, "    ", replace_all(attempt.fault->text(), "\n", "\n    "), '\n') : text;
+}
+
+}  // namespace
+
+void print(std::string_view text) { std::cout << text << std::flush; }
+
+std::string painted(std::string_view text, std::string_view code, bool colour) {
+  return colour && !code.empty() ? cat("\033[", code, 'm', text, "\033[0m") : cat(text);
+}
+
+std::string diffs_text(const Plan& plan, bool colour) {
+  std::string text;
+  for (const auto& change : plan.files) text += unified_diff(change, colour) + '\n';
+  for (const auto& change : plan.installs) {
+    for (const auto& drop_in : change.drop_ins) text += unified_diff(drop_in, colour) + '\n';
+  }
+  return text;
+}
+
+std::string steps_text(const Plan& plan) {
+  std::string text;
+  for (const auto& name : plan.changing) {
+    const std::string& revision = plan.owners.at(name);
+    text += revision.empty() ? cat("remove ", name, '\n')
+                             : cat(name_of(plan.action), ' ', name, ", revision ", revision, '\n');
+  }
+  Strings actions;
+  for (const auto& step : plan.steps()) actions.push_back(step.action);
+  for (const auto& action : actions) text += action + '\n';
+  for (const auto& [unit, paths] : plan.stale_state)
+    text += cat("delete ", join(paths, " and "), " while ", unit, " is stopped\n");
+  if (!plan.facts.live) return text;
+  if (plan.effects.reload) text += "reload systemd\n";
+  for (const auto& unit : plan.effects.restart) {
+    if (!is_among("start " + unit, actions)) text += cat("restart ", unit, '\n');
+  }
+  for (const auto& check : plan.new_checks) text += cat("run the health check ", check.command.front(), '\n');
+  return text;
+}
+
+std::string summary_text(const Report& report) {
+  switch (report.ending) {
+    case Ending::Unchanged:
+      return "Unchanged: nothing to do.";
+    case Ending::Planned:
+      return cat("Planned: ", extent_of(report.plan), '.');
+    case Ending::Refused:
+      return "Refused: nothing was changed.";
+    case Ending::Applied:
+      return cat("Applied: ", extent_of(report.plan), '.');
+    case Ending::Undone:
+      return "Undone: the node is as it was.";
+    case Ending::UndoFailed:
+      break;
+  }
+  return "UndoFailed: the node needs attention.";
+}
+
+std::string status_text(const NodeStatus& status) {
+  std::string text = status.ledger.owners.empty() ? "Nothing is applied to this node.\n" : "";
+  for (const auto& [name, record] : status.ledger.owners) {
+    text += cat(name, "  revision ", record.revision, "  applied ", record.applied, '\n');
+    for (const auto& resource : status.resources_of(name)) text += cat("    ", resource, '\n');
+  }
+  for (const auto& reboot : status.reboots) text += cat('\n', Fault{reboot}.text(), '\n');
+  if (const Attempt* failed = status.last_failure())
+    text += "\nThe last change failed:\n" + attempt_text(*failed, name_of(failed->ending));
+  if (status.unfinished)
+    return cat(text, "\nA change is running, or waits for nodesmith recover:\n",
+               attempt_text(*status.unfinished, "Unfinished"));
+  if (status.drift.empty()) return status.ledger.owners.empty() ? text : text + "\nNo drift.\n";
+  text += '\n';
+  for (const auto& drift : status.drift) text += Fault{drift.problem}.text() + '\n';
+  return text;
+}
+
+std::string history_text(const Ledger& ledger) {
+  std::string text;
+  for (const auto& attempt : ledger.history) text += attempt_text(attempt, name_of(attempt.ending));
+  return text.empty() ? "No changes have been made to this node.\n" : text;
+}
+
+void log_problems(const Report& report) {
+  for (const auto& warning : report.warnings) log_warning(warning);
+  for (const auto& error : report.errors) log_error(error);
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,29 @@
+// Reports for people.
+#pragma once
+
+#include <string>
+
+#include "agent/engine/plan/node_status.h"
+#include "agent/engine/state/request.h"
+
+namespace nodesmith {
+
+/// On standard output, at once.
+void print(std::string_view text);
+
+/// `code` is an ANSI one, such as "31" for red. Without one, or without `colour`, the text stays plain.
+std::string painted(std::string_view text, std::string_view code, bool colour);
+
+std::string diffs_text(const Plan& plan, bool colour);
+/// What will happen besides the files, a line each.
+std::string steps_text(const Plan& plan);
+/// One line on how it ended.
+std::string summary_text(const Report& report);
+
+std::string status_text(const NodeStatus& status);
+std::string history_text(const Ledger& ledger);
+
+/// Warnings, then errors.
+void log_problems(const Report& report);
+
+}  // namespace nodesmith

@@ -1,0 +1,239 @@
+#include "agent/daemon/agent_loop.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "agent/cli/input.h"
+#include "agent/cli/output/text.h"
+#include "agent/daemon/pool_agent.h"
+#include "agent/engine/change.h"
+#include "agent/engine/state/retry_limits.h"
+#include "agent/guard/places.h"
+#include "hostexec/log.h"
+#include "hostexec/watcher.h"
+
+namespace nodesmith {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Duration first_backoff = 2s;
+constexpr Duration longest_backoff = 5min;
+constexpr Duration longest_costly_backoff = 1h;
+constexpr Duration between_runtime_checks = 30s;
+constexpr int most_times_applied = 3;
+
+bool are_applied(const std::vector<Owner>& owners, const Ledger& ledger) {
+  return std::ranges::all_of(owners, [&](const Owner& owner) {
+    const auto record = ledger.owners.find(owner.name);
+    return record != ledger.owners.end() && record->second.revision == owner.revision;
+  });
+}
+
+class Agent {
+ public:
+  Agent(const Node& node, const Arguments& arguments, Watcher watcher, std::optional<PoolAgent> pool_agent)
+      : node_(&node), arguments_(&arguments), watcher_(std::move(watcher)), pool_agent_(std::move(pool_agent)) {}
+
+  void run() {
+    log_step(arguments_->revert ? "revert the pool " + arguments_->pool : "follow " + join(arguments_->paths, ", "));
+    set_ready(false);
+    Moment next;
+    do {
+      // The watches come first, so that nothing that happens during a pass is missed.
+      watch();
+      const Moment began = now();
+      next = pass();
+      // A pass may read large artifacts through, and must not become all that the agent does.
+      if (pool_agent_ && pool_agent_->is_lingering()) next = std::min(next, now() + 2s + 5 * (now() - began));
+      if (!watcher_.complete()) next = std::min(next, now() + 1s);
+      std::ignore = malloc_trim(0);
+    } while (wait(next) != Watcher::Wake::Stop);
+    log_step("stop; the node keeps what it has");
+  }
+
+ private:
+  Watcher::Wake wait(Moment until) {
+    if (!pool_agent_) return watcher_.wait(until);
+    while (true) {
+      const Moment check = pool_agent_->has_runtimes() ? std::min(until, now() + between_runtime_checks) : until;
+      bool moved = false;
+      const Watcher::Wake wake = pool_agent_->link().wait(watcher_, check, moved);
+      if (moved) retry_at_ = {};
+      if (wake != Watcher::Wake::TimeUp || check == until || now() < check) return wake;
+      pool_agent_->check_runtimes();
+    }
+  }
+
+  [[nodiscard]] Result<Input> read_documents() const {
+    if (arguments_->revert) return Input();
+    Input input = TRY(load_input(arguments_->paths));
+    const std::string profile = "nodeprofile/" + arguments_->pool;
+    if (!pool_agent_ || (input.owners.size() == 1 && input.owners.front().name == profile)) return input;
+    return fail(Reason::Usage, "--pool",
+                cat("the documents must be ", profile, " with what it references, and nothing else"));
+  }
+
+  void watch() {
+    watcher_.reset();
+    for (const auto& path : arguments_->paths) {
+      std::error_code ignored;
+      const fs::path given = fs::absolute(path, ignored).lexically_normal();
+      watcher_.watch_folder(given);
+      // A ConfigMap changes one of its files through this link beside it.
+      watcher_.watch_file(given.parent_path() / "..data");
+    }
+    const Ledger ledger = read_ledger(node_->root).value_or(Ledger());
+    const auto watch_on_node = [&](const std::string& path) {
+      if (const auto folder = node_->root.outside(folder_of(path)))
+        watcher_.watch_file(path_under(fs::absolute(*folder).string(), name_of(path)));
+    };
+    watch_on_node(places::ledger);
+    std::ranges::for_each(ledger.paths(), watch_on_node);
+  }
+
+  /// Returns when the next pass is due, if nothing changes.
+  Moment pass() {
+    auto input = read_documents();
+    const std::string digest = input ? input_digest(input->owners) : "";
+    if (digest != std::exchange(digest_, digest)) {
+      end_backoff();
+      times_applied_ = 0;
+    }
+    if (!input) {
+      Report report = Report::refusal(input.error());
+      look_at_node(nullptr, report);
+      tell(report);
+      return now() + arguments_->resync;
+    }
+
+    Request request = arguments_->request;
+    request.owners = std::move(input->owners);
+    request.following = true;
+    request.timing.lock = 0s;
+    const bool applied = are_applied(request.owners, read_ledger(node_->root).value_or(Ledger()));
+    // While new documents are being applied, the old ones' readiness no longer holds.
+    if (!applied && !only_plans(request)) set_ready(false);
+    const bool due = now() >= retry_at_;
+    Report report = due ? change(request, applied) : Report{.ending = Ending::Refused, .errors = last_errors_};
+    if (due) last_warnings_ = report.warnings;
+    report.warnings = input->warnings;
+    add_problems(report.warnings, last_warnings_);
+    look_at_node(&request, report);
+    tell(report);
+
+    if (!due) return retry_at_;
+    if (report.errors.empty()) end_backoff();
+    // After a change, the next pass watches the new files.
+    if (report.ending == Ending::Applied) return now();
+    if (report.errors.empty() || report.errors.front().problem.reason == Reason::RevisionHeld)
+      return now() + arguments_->resync;
+    retry_at_ = now() + backoff_;
+    // Each try at an artifact that is the wrong one downloads all of it.
+    const bool costly = report.errors.front().problem.reason == Reason::DigestMismatch;
+    backoff_ = std::min(costly ? 8 * backoff_ : 2 * backoff_, costly ? longest_costly_backoff : longest_backoff);
+    return retry_at_;
+  }
+
+  /// Another agent with other documents for the same owners would take turns with this one for ever.
+  Report change(const Request& request, bool applied) {
+    if (!applied && times_applied_ >= most_times_applied) {
+      return Report::refusal({Reason::OwnerConflict, "",
+                              "something else keeps applying other revisions of these owners",
+                              "see that no node matches two DaemonSets with documents of the same name"});
+    }
+    Report report = pool_agent_ ? pool_agent_->change(request) : make_change(*node_, request);
+    if (!applied && report.ending == Ending::Applied) ++times_applied_;
+    return report;
+  }
+
+  void end_backoff() {
+    retry_at_ = {};
+    backoff_ = first_backoff;
+  }
+
+  /// Readiness and drift come from the ledger, so that they are right whatever became of the change.
+  void look_at_node(const Request* request, Report& report) {
+    const auto status = read_node_status(node_->root);
+    if (!status) return set_ready(false);
+    for (const auto& drift : status->drift) {
+      std::erase_if(report.warnings, [&](const Problem& vaguer) {
+        return vaguer.reason == drift.problem.reason && vaguer.place == drift.problem.place;
+      });
+    }
+    for (const auto& drift : status->drift) add_problems(report.warnings, {drift.problem});
+    for (const auto& [name, record] : status->ledger.owners) {
+      // A node may be in several pools, each with an agent of its own.
+      if (request == nullptr || pool_agent_ ||
+          std::ranges::find(request->owners, name, &Owner::name) != request->owners.end())
+        continue;
+      report.warnings.push_back(
+          {Reason::LeftInPlace, name, "it is applied to this node, but is not among this agent's documents"});
+    }
+    const bool ready = request != nullptr && is_settled(*request, status->ledger);
+    if (!ready || !status->unfinished) set_ready(ready);
+  }
+
+  [[nodiscard]] bool is_settled(const Request& request, const Ledger& ledger) const {
+    if (arguments_->revert) return !ledger.owners.contains("nodeprofile/" + arguments_->pool);
+    // A plan that is refused must not keep the other nodes from making theirs.
+    return only_plans(request) ||
+           (are_applied(request.owners, ledger) && !(pool_agent_ && pool_agent_->is_rebooting()));
+  }
+
+  /// Says each thing once, however many passes find it.
+  void tell(Report report) {
+    const bool acted = report.ending >= Ending::Applied;
+    const std::string plan =
+        report.ending == Ending::Planned ? diffs_text(report.plan, false) + steps_text(report.plan) : "";
+    const bool replanned = std::exchange(last_plan_, plan) != plan && !plan.empty();
+    const bool news = !std::exchange(has_told_, true) || acted || replanned || report.errors != last_errors_;
+    if (replanned) log_step(trim(plan));
+    last_errors_ = report.errors;
+    const Problems told = std::exchange(told_warnings_, report.warnings);
+    std::erase_if(report.warnings,
+                  [&](const Problem& warning) { return std::ranges::find(told, warning) != told.end(); });
+    if (!news) report.errors.clear();
+    log_problems(report);
+    if (news) log_step(summary_text(report), {{"OUTCOME", cat(name_of(report.ending))}});
+  }
+
+  void set_ready(bool ready) {
+    const std::string& path = arguments_->ready_file;
+    std::error_code ignored;
+    if (path.empty() || fs::exists(path, ignored) == ready) return;
+    if (ready ? std::ofstream(path).good() : fs::remove(path, ignored)) return;
+    log_warning(fail_errno(path, "update it").value());
+  }
+
+  const Node* node_;
+  const Arguments* arguments_;
+  Watcher watcher_;
+  std::optional<PoolAgent> pool_agent_;
+  std::string digest_;
+  int times_applied_ = 0;
+  Moment retry_at_;
+  Duration backoff_ = first_backoff;
+  bool has_told_ = false;
+  std::string last_plan_;
+  Problems last_warnings_;  ///< Of the last try, which stand while the next one waits.
+  Problems told_warnings_;
+  std::vector<Fault> last_errors_;
+};
+
+}  // namespace
+
+Status run_agent(const Node& node, const Arguments& arguments) {
+  Watcher watcher = TRY(Watcher::create());
+  std::optional<PoolAgent> pool_agent;
+  if (!arguments.pool.empty())
+    pool_agent.emplace(node, TRY(KubeClient::open(arguments.kube)),
+                       Membership{arguments.pool, arguments.node, arguments.revert});
+  Agent(node, arguments, std::move(watcher), std::move(pool_agent)).run();
+  return {};
+}
+
+}  // namespace nodesmith

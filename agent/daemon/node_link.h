@@ -1,0 +1,55 @@
+// An agent's line to the cluster: it watches its own Node, and writes only its report there, and Events.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "agent/kube/watch_cache.h"
+#include "agent/pool/model.h"
+#include "hostexec/watcher.h"
+
+namespace nodesmith {
+
+struct Membership {
+  std::string pool;
+  std::string node;
+  bool reverts = false;
+};
+
+class NodeLink {
+ public:
+  NodeLink(KubeClient client, Membership membership);
+
+  /// Nothing until the Node has been seen with this pool on it. An agent takes no turn and reports nothing till then.
+  [[nodiscard]] std::optional<PoolNode> node() const;
+  /// The last one, whether it has been written yet or not.
+  [[nodiscard]] std::optional<NodeReport> report() const;
+
+  /// It is written now or during a later `wait`, and only if it is news.
+  void send(const NodeReport& report);
+  /// Writes `report` only while the Node still has `turn`, so that the controller cannot give that away meanwhile.
+  bool take(const Turn& turn, const NodeReport& report);
+  void tell(const std::string& reason, const std::string& message, bool warning);
+
+  /// As `Watcher::wait`. A change to this pool's turn or to the Node's pools also counts, and sets `moved`.
+  Watcher::Wake wait(Watcher& watcher, Moment until, bool& moved);
+
+ private:
+  Status write(const NodeReport& report, const std::string& version);
+  void flush();
+  [[nodiscard]] std::string orders() const;
+
+  KubeClient client_;
+  Membership membership_;
+  std::string path_;
+  std::unique_ptr<WatchCaches> caches_;
+  WatchCache* cache_;
+  std::optional<NodeReport> last_;
+  std::string orders_;  ///< As the last pass knew them.
+  Moment next_try_;
+  bool missed_turn_ = false;
+  std::optional<Problem> told_;
+};
+
+}  // namespace nodesmith

@@ -1,0 +1,175 @@
+#include "agent/engine/apply/transaction.h"
+
+#include <algorithm>
+
+#include "agent/engine/apply/guard_setup.h"
+#include "agent/engine/apply/prefetch.h"
+#include "agent/engine/plan/requirements.h"
+#include "agent/engine/resources/settings.h"
+#include "agent/guard/deadline.h"
+#include "agent/guard/places.h"
+#include "hostexec/durable.h"
+#include "hostexec/log.h"
+
+namespace nodesmith {
+
+UndoContext undo_context(const Node& node) {
+  return {.root = &node.root, .systemd = node.systemd(), .tell = [](const std::string& step) { log_step(step); }};
+}
+
+Transaction::Transaction(const Node& node, const Request& request, const Ledger& before, Artifacts& artifacts,
+                         Replan replan, Report& report)
+    : node_(&node),
+      request_(&request),
+      before_(&before),
+      artifacts_(&artifacts),
+      replan_(std::move(replan)),
+      report_(&report),
+      announce_([this](const std::string& name, Duration timeout) { return step(name, timeout); }) {}
+
+void Transaction::run(Attempt attempt) {
+  log_ = {std::move(attempt), request_->timing.step};
+  const Status begun = begin();
+  conclude(begun ? change(0) : begun);
+}
+
+void Transaction::resume(UndoLog log, const Handover& handover) {
+  log_ = std::move(log);
+  recorded_ = true;
+  probes_.emplace(*node_, report_->plan, request_->timing, report_->warnings);
+  probes_->adopt(handover.health);
+  conclude(change(handover.task));
+}
+
+void Transaction::conclude(const Status& done) {
+  if (!done) return back_out(done.error());
+  report_->ending = Ending::Applied;
+  if (const Status tidy = tidy_after_commit(node_->root, log_); !tidy) {
+    report_->warnings.push_back(
+        {tidy.error().reason, tidy.error().place, tidy.error().message, "the change stands; the next run tidies up"});
+  }
+}
+
+Status Transaction::begin() {
+  if (!node_->live()) return {};
+  TRY(step("note the node's health", {}));
+  probes_.emplace(*node_, report_->plan, request_->timing, report_->warnings);
+  probes_->note(*before_);
+  TRY(link_devices(*node_));
+  TRY(step("install the guard", {}));
+  TRY(install_guard(*node_));
+  return note_units();
+}
+
+/// `first_task` counts within the phase that the log has reached.
+Status Transaction::change(std::size_t first_task) {
+  Plan& plan = report_->plan;
+  if (!log_.switched) {
+    if (plan.is_provisional()) {
+      TRY(run_tasks(Phase::Before, std::exchange(first_task, 0)));
+      TRY(step("plan again", long_work));
+      plan = TRY(replan_(plan));
+      TRY(prefetch(node_->root, plan, *artifacts_));
+    }
+    TRY(note_units());
+    TRY(stage_files());
+    TRY(stop_units());
+    TRY(switch_files());
+    TRY(change_kernel(*node_, plan, *this, report_->warnings));
+    TRY(restart_units());
+    const Moment restarted = now();
+    // The health checks may be about what a later script does.
+    TRY(probe(plan.has_tasks(Phase::After) ? Ledger() : plan.ledger));
+    TRY(probe_units(restarted));
+    TRY(put_files(/*write_after_probes=*/true));
+  }
+  if (plan.has_tasks(Phase::After)) {
+    TRY(run_tasks(Phase::After, first_task));
+    TRY(probe(plan.ledger));
+  }
+  if (node_->live()) {
+    step_ = "check the runtimes";
+    TRY(verify_requirements(*node_, plan, report_->warnings));
+  }
+  return commit();
+}
+
+Status Transaction::step(const std::string& name, Duration timeout) {
+  step_ = name;
+  log_step(name, {{"STEP", name}});
+  return recorded_ && node_->live() ? extend_deadline(node_->root, log_.attempt.id, name, timeout) : Status();
+}
+
+Status Transaction::intend(UndoAction action) {
+  log_.actions.push_back(std::move(action));
+  return record();
+}
+
+/// Writes the undo log. From the first time on, the guard watches.
+Status Transaction::record() {
+  const bool first = !std::exchange(recorded_, true);
+  if (first && node_->live()) TRY(extend_deadline(node_->root, log_.attempt.id, step_, request_->timing.step));
+  TRY(write_undo_log(node_->root, log_));
+  return first ? start_guard(*node_, log_.attempt.id) : Status();
+}
+
+/// Runs the health checks of the owners in `ledger`.
+Status Transaction::probe(const Ledger& ledger) {
+  if (!probes_) return {};
+  TRY(probes_->containerd(announce_));
+  TRY(probes_->kubelet(announce_, !log_.actions.empty()));
+  return probes_->health_checks(announce_, ledger, output_);
+}
+
+Status Transaction::commit() {
+  TRY(step("commit", request_->timing.step));
+  TRY(restage_ledger());
+  TRY(rename_file(node_->root, log_.new_name(log_.files.size() - 1), places::ledger));
+  TRY(sync_folder(node_->root, places::state_folder));
+  return rename_file(node_->root, places::undo_log, places::committed_log);
+}
+
+Fault Transaction::fault_from(const Problem& problem) {
+  Fault fault{problem, step_, std::exchange(output_, {})};
+  if (node_->live() && std::ranges::find(log_.units, problem.place, &UndoLog::Unit::name) != log_.units.end()) {
+    fault.log = journal_excerpt(problem.place, parse_utc(log_.attempt.time).value_or(WallTime()));
+  }
+  return fault;
+}
+
+void Transaction::back_out(const Problem& cause) {
+  const NodeRoot& root = node_->root;
+  report_->errors.push_back(fault_from(cause));
+  report_->ending = Ending::Refused;
+  // What is on the disk decides: a write of the log that failed may have landed all the same.
+  auto stored = read_undo_log(root, places::undo_log);
+  if (stored && !*stored) return;
+  if (stored) log_ = **std::move(stored);
+
+  log_step(cat("failed at the step \"", step_, "\" with ", about(cause.reason).name, ", so the change is undone"));
+  const auto give_up = [&](const Fault& fault, std::string_view situation) {
+    report_->ending = Ending::UndoFailed;
+    report_->errors.push_back({{Reason::UndoFailed, fault.problem.place, cat(situation, ": ", fault.problem.message)},
+                               fault.step,
+                               fault.log});
+  };
+  if (const Status undone = undo(undo_context(*node_), log_, report_->errors.front()); !undone) {
+    return give_up({undone.error(), "undo"}, "the undo is not finished, and nodesmith recover tries again");
+  }
+  add_problems(report_->warnings, left_by(root, log_));
+  recorded_ = false;
+  step_.clear();
+  if (const Status healthy = log_.switched || !log_.actions.empty() ? probe(*before_) : Status(); !healthy) {
+    give_up(fault_from(healthy.error()), "the old files are back, but the node is not healthy");
+  } else {
+    report_->ending = Ending::Undone;
+  }
+
+  Ledger ledger = *before_;
+  log_.attempt.ending = report_->ending;
+  ledger.remember(log_.attempt);
+  // If this fails, the undone log still tells the history.
+  std::ignore = write_ledger(root, ledger);
+}
+
+}  // namespace nodesmith

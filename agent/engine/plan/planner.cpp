@@ -1,0 +1,230 @@
+#include "agent/engine/plan/planner.h"
+
+#include <algorithm>
+#include <set>
+
+#include "agent/engine/plan/requirements.h"
+#include "agent/engine/resources/artifact_installs.h"
+#include "agent/engine/resources/images.h"
+#include "agent/engine/resources/packages.h"
+#include "agent/engine/resources/plan_draft.h"
+#include "agent/engine/resources/scripts.h"
+#include "agent/engine/resources/settings.h"
+#include "agent/guard/places.h"
+#include "render/features/features.h"
+#include "render/runtimes/advertisement.h"
+
+namespace nodesmith {
+namespace {
+
+/// Features see the node without what we did to it, so that they declare the same at every run.
+Result<std::vector<Resources>> render(const std::vector<Spec>& specs, const PlanDraft& draft, const Facts& facts) {
+  Overlay baseline(*facts.files);
+  revert_files(draft, baseline);
+  TRY(revert_keys(draft, baseline));
+  return render_features(specs, facts.with(baseline));
+}
+
+/// Only root can give a file away, and a plan that asks for it would never be done.
+void drop_accounts(Resources& resources, Plan& plan) {
+  const auto drop = [&](auto& file) {
+    if (file.uid || file.gid) plan.not_done.push_back(cat("set the owner of ", file.path));
+    file.uid = file.gid = std::nullopt;
+  };
+  std::ranges::for_each(resources.files, drop);
+  std::ranges::for_each(resources.installs, drop);
+}
+
+Status settle(PlanDraft& draft, const std::vector<Resources>& wanted) {
+  TRY(withdraw_files(draft, wanted));
+  TRY(withdraw_keys(draft, wanted));
+  for (const auto& resources : wanted) TRY(claim_files(draft, resources));
+  for (const auto& resources : wanted) TRY(claim_keys(draft, resources));
+  return settle_key_privacy(draft);
+}
+
+/// Which tasks run is decided once, in a change's first plan.
+Status plan_tasks(const Node& node, const std::vector<Resources>& wanted, const Ledger& before, const Plan* first,
+                  Plan& plan) {
+  if (first != nullptr) {
+    plan.tasks = first->tasks;
+    for (const auto& name : first->changing) add_once(plan.changing, name);
+    for (auto& [name, record] : plan.ledger.owners) {
+      record.packages = first->ledger.owners.at(name).packages;
+      record.scripts = first->ledger.owners.at(name).scripts;
+    }
+  } else {
+    for (const auto& one : wanted)
+      plan.ledger.owners.at(one.owner).packages = TRY(plan_packages(node, one, before, plan));
+    for (const auto& one : wanted)
+      plan.ledger.owners.at(one.owner).scripts = TRY(plan_scripts(node, one, before, plan));
+  }
+  TRY(refuse_rival_versions(plan.ledger));
+  plan_dropped_packages(before, plan);
+  plan_dropped_scripts(node, before, plan);
+  return {};
+}
+
+/// Records an owner's revision in the draft's ledger.
+Result<Spec> plan_owner(const Node& node, const Owner& owner, const Ledger& before, Expressions& expressions,
+                        PlanDraft& draft, Plan& plan) {
+  Resolved resolved = TRY(expressions.resolve_owner(owner, before));
+  add_problems(plan.warnings, resolved.warnings);
+  OwnerRecord& record = draft.ledger.owners[owner.name];
+  const OwnerRecord last = std::exchange(record, next_record(owner, before, plan.action));
+  record.runtimes.clear();
+  for (const auto& advertisement : advertisements_of(owner.profile.runtimes))
+    record.runtimes.push_back(advertisement.name);
+  record.expressions = std::move(resolved.outcomes);
+  record.boot_id = record.expressions.empty() ? "" : node.boot_id();
+  if (record.revision != last.revision || record.expressions != last.expressions) plan.changing.push_back(owner.name);
+  for (const auto& check : record.health_checks) {
+    if (std::ranges::find(last.health_checks, check) != last.health_checks.end()) continue;
+    if (node.live()) {
+      plan.new_checks.push_back(check);
+    } else {
+      plan.not_done.push_back(cat("run the health check ", check.command.front()));
+    }
+  }
+  return std::move(resolved.spec);
+}
+
+Status refuse_reserved(const NodeFiles& node, const std::string& path) {
+  if (!is_utf8(path)) return fail(Reason::NodeFileInvalid, "", "a link leads to a path that is not UTF-8");
+  for (const char* ours : {places::state_folder, places::run_folder, places::guard, places::boot_unit}) {
+    if (!contains(path, "/nodesmith")) continue;
+    if (const std::string own = TRY(node.follow(ours)); is_at_or_under(path, own) || is_at_or_under(own, path))
+      return fail(Reason::NodeFileInvalid, path, "this path is nodesmith's own");
+  }
+  return {};
+}
+
+Status collect_files(const Node& node, const PlanDraft& draft, Plan& plan) {
+  for (const auto& [path, touch] : draft.touched) {
+    FileChange change{path,
+                      TRY(node.root.entry(path, NodeFiles::Bytes::Read)),
+                      TRY(draft.node.entry(path, NodeFiles::Bytes::Read)),
+                      touch.owners,
+                      touch.free_form,
+                      touch.effects.write_after_probes,
+                      touch.effects.stage_in_parent};
+    if (change.before == change.after) continue;
+    TRY(refuse_reserved(node.root, path));
+    if (change.before.kind != change.after.kind || change.before.content != change.after.content)
+      plan.effects.add(touch.effects);
+    plan.files.push_back(std::move(change));
+  }
+  // Only drift that the plan repairs is reported, and finding any means reading each file again.
+  if (plan.files.empty()) return {};
+  for (const auto& drift : TRY(find_drift(plan.ledger, node.root))) {
+    if (std::ranges::find(plan.files, drift.problem.place, &FileChange::path) == plan.files.end()) continue;
+    if (draft.staying(drift.owners) == drift.owners) continue;
+    const auto left = [&](const Problem& one) {
+      return one.place == drift.problem.place && one.message.starts_with(drift.problem.message);
+    };
+    if (std::ranges::none_of(draft.warnings, left)) plan.warnings.push_back(drift.problem);
+  }
+  return {};
+}
+
+/// Finds the folders that the new files lack, and those of ours that no file needs any more.
+Status collect_folders(PlanDraft& draft, Plan& plan) {
+  std::set<std::string> missing;
+  Strings coming;
+  for (const auto& change : plan.files) {
+    if (change.after.exists()) coming.push_back(change.path);
+  }
+  for (const auto& change : plan.installs) {
+    TRY(refuse_reserved(draft.node, change.place));
+    if (change.wanted) coming.push_back(change.place);
+  }
+  for (const auto& path : coming) {
+    for (auto folder = folder_of(path);; folder = folder_of(folder)) {
+      const FileState state = TRY(draft.node.stat(folder));
+      if (state.kind == FileState::Kind::Folder) break;
+      if (state.exists()) return fail(Reason::NodeFileInvalid, path, cat(folder, " is not a folder"));
+      missing.insert(folder);
+    }
+  }
+  plan.new_folders = {missing.begin(), missing.end()};
+
+  std::set<std::string> needed;
+  const auto need = [&](std::string path) {
+    while (needed.insert(path = folder_of(path)).second) {
+    }
+  };
+  std::ranges::for_each(draft.ledger.paths(), need);
+  need(TRY(draft.node.locate(places::ledger)));
+  missing.insert(draft.ledger.folders.begin(), draft.ledger.folders.end());
+  draft.ledger.folders.clear();
+  for (const auto& folder : missing)
+    (needed.contains(folder) ? draft.ledger.folders : plan.spent_folders).push_back(folder);
+  std::ranges::reverse(plan.spent_folders);
+  return {};
+}
+
+}  // namespace
+
+Result<Plan> make_plan(const Node& node, const Intent& intent, const Ledger& ledger, Action action,
+                       Expressions& expressions, const Plan* first) {
+  Plan plan{.action = action, .changing = intent.withdrawn, .prepared = first != nullptr, .ledger = ledger};
+  PlanDraft draft{Overlay(node.root), ledger};
+  for (const auto& name : intent.withdrawn) {
+    plan.owners[name] = "";
+    draft.ledger.owners.erase(name);
+  }
+  for (const auto& owner : intent.owners) plan.owners[owner.name] = owner.revision;
+  for (const auto& [name, revision] : plan.owners) draft.leaving.push_back(name);
+
+  std::vector<Spec> specs;
+  specs.reserve(intent.owners.size());
+  for (const auto& owner : intent.owners)
+    specs.push_back(TRY(plan_owner(node, owner, ledger, expressions, draft, plan)));
+  TRY(refuse_rival_runtimes(draft.ledger));
+  plan.runtimes_given_up = runtimes_given_up(ledger, draft.ledger);
+  plan.facts = TRY(node.facts(declared_kubelet_unit(specs)));
+  plan.facts.awaits_reboot = !owed_reboots(first != nullptr ? first->ledger : ledger, node.boot_id()).empty();
+  auto wanted = TRY(render(specs, draft, plan.facts));
+  for (auto& resources : wanted) {
+    if (geteuid() != 0) drop_accounts(resources, plan);
+    add_problems(plan.warnings, resources.warnings);
+    add_problems(draft.missing_prerequisites, resources.missing_prerequisites);
+  }
+  TRY(settle(draft, wanted));
+  TRY(plan_installs(node.root, draft, wanted, plan));
+  TRY(collect_files(node, draft, plan));
+  TRY(collect_folders(draft, plan));
+  TRY(plan_settings(node, draft, wanted, plan));
+  TRY(plan_images(node, draft, wanted, plan));
+  add_problems(plan.warnings, draft.warnings);
+  plan.ledger = std::move(draft.ledger);
+  TRY(plan_tasks(node, wanted, ledger, first, plan));
+  // That a node has no card says more than that it has no module for one.
+  Problems missing_prerequisites = unmet_requirements(intent.owners, plan);
+  add_problems(missing_prerequisites, draft.missing_prerequisites);
+  for (auto& missing : missing_prerequisites) {
+    if (!plan.is_provisional()) return Failure(std::move(missing));
+    missing.hint = "checked again after the packages and scripts";
+    add_problems(plan.warnings, {missing});
+  }
+  return plan;
+}
+
+Overlay node_after(const Node& node, const Plan& plan) {
+  Overlay after(node.root);
+  for (const auto& change : plan.files) after.put(change.path, change.after);
+  // Of a folder that is yet to be unpacked, only its programs are known.
+  for (const auto& change : plan.installs) {
+    if (!change.wanted) continue;
+    const auto expect = [&](const std::string& within) {
+      after.put(path_under(change.place, within), FileState::file("", 0755));
+    };
+    for (const auto& [within, hint] : change.wanted->programs) expect(within);
+    for (const auto& part : change.wanted->parts) {
+      if (part.kind == ArtifactInstall::Part::Kind::Script) expect(part.path);
+    }
+  }
+  return after;
+}
+
+}  // namespace nodesmith

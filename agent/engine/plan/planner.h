@@ -1,0 +1,18 @@
+// Works out what a request would change. It reads the node, runs expressions and checks, and writes nothing.
+#pragma once
+
+#include "agent/engine/node/node.h"
+#include "agent/engine/plan/expressions.h"
+#include "agent/engine/plan/intent.h"
+#include "agent/engine/state/request.h"
+
+namespace nodesmith {
+
+/// Without preflight. With `first`, for a node on which that plan's tasks of the phase Before have just run.
+Result<Plan> make_plan(const Node& node, const Intent& intent, const Ledger& ledger, Action action,
+                       Expressions& expressions, const Plan* first = nullptr);
+
+/// The node as the plan leaves it.
+Overlay node_after(const Node& node, const Plan& plan);
+
+}  // namespace nodesmith

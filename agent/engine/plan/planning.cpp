@@ -1,0 +1,122 @@
+#include "agent/engine/plan/planning.h"
+
+#include <algorithm>
+
+#include "agent/engine/plan/planner.h"
+#include "agent/engine/plan/preflight.h"
+#include "agent/engine/state/retry_limits.h"
+
+namespace nodesmith {
+namespace {
+
+/// An owner whose drift is left alone still gets its EveryBoot scripts.
+void keep_boot_scripts(const Plan& whole, Plan& plan) {
+  for (const auto& task : whole.tasks) {
+    const std::string& owner = task.owners.front();
+    if (!task.for_boot || plan.owners.contains(owner)) continue;
+    plan.tasks.push_back(task);
+    const auto& fresh = whole.ledger.owners.at(owner).scripts;
+    for (auto& record : plan.ledger.owners.at(owner).scripts) {
+      if (record.name == task.job.name) record = *std::ranges::find(fresh, record.name, &ScriptRecord::name);
+    }
+  }
+}
+
+/// The holder that `problem` names, if that is a conflict with a pool which the node has left.
+std::optional<std::string> left_pool_in(const Problem& problem, const Request& request, const Ledger& ledger) {
+  if (problem.reason != Reason::OwnerConflict || request.pools.value_or(Strings()).empty()) return std::nullopt;
+  for (const auto& [name, record] : ledger.owners) {
+    if (record.pooled && !is_among(name_of(name), *request.pools) && is_among(name, split(problem.message, ' ')))
+      return name;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+/// Where a pool that the node has left holds something that is wanted otherwise, all of that pool goes.
+Result<Plan> Planning::plan_for(const Request& request, const Ledger& ledger, const Plan* first) {
+  Intent intent = TRY(intent_of(request, ledger));
+  for (const auto& [name, revision] : first != nullptr ? first->owners : decltype(first->owners)()) {
+    if (revision.empty()) add_once(intent.withdrawn, name);
+  }
+  while (true) {
+    auto plan = make_plan(*node_, intent, ledger, request.action, expressions_, first);
+    if (plan && request.pools) {
+      for (const auto& owner : intent.owners) plan->ledger.owners.at(owner.name).pooled = true;
+    }
+    const auto yielding = plan || first != nullptr ? std::nullopt : left_pool_in(plan.error(), request, ledger);
+    if (!yielding || is_among(*yielding, intent.withdrawn)) return plan;
+    intent.withdrawn.push_back(*yielding);
+  }
+}
+
+Result<Plan> Planning::plan(const Ledger& ledger) {
+  Plan plan = request_->following ? TRY(follow(ledger)) : TRY(plan_for(*request_, ledger));
+  TRY(preflight(*node_, plan, *request_));
+  return plan;
+}
+
+Result<Plan> Planning::plan_again(const Ledger& ledger, const Plan& first) {
+  Request same = *request_;
+  std::erase_if(same.owners, [&](const Owner& owner) { return !first.owners.contains(owner.name); });
+  Plan plan = TRY(plan_for(same, ledger, &first));
+  plan.action = first.action;
+  TRY(preflight(*node_, plan, *request_));
+  if (!plan.refusals.empty()) return Failure(plan.refusals.front());
+  return plan;
+}
+
+/// Why the agent leaves what an owner has as it is, although it differs from its committed revision.
+Problems Planning::why_not_repair(const Owner& owner, const Plan& plan, const Ledger& ledger) const {
+  const bool repairs =
+      request_->drift.value_or(owner.profile.drift.value_or(DriftPolicy::Report)) == DriftPolicy::Repair;
+  Problems reasons;
+  const auto add = [&](const std::optional<Problem>& bar, const std::string& place, const std::string& finding) {
+    if (!repairs)
+      reasons.push_back({Reason::Drift, place, finding, "drift: Repair, or nodesmith apply, puts it right"});
+    if (repairs && bar) reasons.push_back(*bar);
+  };
+  if (is_among(owner.name, plan.changing)) return reasons;
+  for (const auto& change : plan.files) {
+    if (is_among(owner.name, change.owners))
+      add(bar_to_repair(change, ledger), change.path, cat("it differs from what ", owner.name, " declares"));
+  }
+  for (const auto& step : plan.steps()) {
+    const auto task = std::ranges::find(plan.tasks, step.place, &Task::place);
+    if (task != plan.tasks.end() && task->for_boot) continue;
+    if (is_among(owner.name, step.owners)) add(end_of_repairs(step.place, ledger), step.place, step.finding);
+  }
+  return reasons;
+}
+
+Result<Plan> Planning::follow(const Ledger& ledger) {
+  const auto hold =
+      request_->may_proceed ? std::nullopt : hold_on(input_digest(request_->owners), ledger, node_->boot_id());
+  if (hold) return Failure(*hold);
+  Request rest = *request_;
+  Problems notes;
+  std::erase_if(rest.owners, [&](const Owner& owner) {
+    const auto record = ledger.owners.find(owner.name);
+    if (record == ledger.owners.end() || !is_among(owner.revision, record->second.rolled_back_from)) return false;
+    notes.push_back({Reason::RevisionHeld, owner.name,
+                     cat("revision ", owner.revision, " was rolled back on this node"),
+                     "edit the documents, or apply them with nodesmith apply"});
+    return true;
+  });
+  Plan plan = TRY(plan_for(rest, ledger));
+  const auto left_alone = std::erase_if(rest.owners, [&](const Owner& owner) {
+    const Problems reasons = why_not_repair(owner, plan, ledger);
+    add_problems(notes, reasons);
+    return !reasons.empty();
+  });
+  if (left_alone > 0) {
+    const Plan whole = std::exchange(plan, TRY(plan_for(rest, ledger)));
+    keep_boot_scripts(whole, plan);
+  }
+  if (plan.changing.empty()) plan.action = Action::Repair;
+  add_problems(plan.warnings, notes);
+  return plan;
+}
+
+}  // namespace nodesmith

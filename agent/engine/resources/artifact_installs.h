@@ -1,0 +1,32 @@
+// Files and folders that come from artifacts: planning them, preparing each beside its target, and switching it in.
+#pragma once
+
+#include "agent/engine/resources/artifacts.h"
+#include "agent/engine/resources/plan_draft.h"
+#include "agent/engine/state/plan.h"
+#include "agent/guard/undo_log.h"
+
+namespace nodesmith {
+
+/// After the draft has all its files, since none of them may be at or under an install's path. Changed drop-ins join
+/// them.
+Status plan_installs(const NodeRoot& root, PlanDraft& draft, const std::vector<Resources>& wanted, Plan& plan);
+
+/// Fetches an install's artifacts and reads them through. Returns how many bytes it will take. Writes only to the
+/// cache.
+Result<std::uint64_t> inspect_install(const ArtifactInstall& install, const std::string& architecture,
+                                      Artifacts& artifacts);
+
+UndoLog::Swap swap_for(const InstallChange& change, const UndoLog& log);
+
+/// The paths of its drop-ins, within it.
+Strings drop_in_paths(const ArtifactInstall& install);
+
+/// Creates `staged`, durably, and returns its fingerprint.
+Result<std::string> stage_install(const NodeRoot& root, const ArtifactInstall& install, const std::string& staged,
+                                  Artifacts& artifacts);
+
+/// In one step, unless it is a folder on a file system that cannot exchange two names.
+Status switch_swap(const NodeRoot& root, const UndoLog::Swap& swap);
+
+}  // namespace nodesmith

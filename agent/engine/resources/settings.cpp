@@ -1,0 +1,202 @@
+#include "agent/engine/resources/settings.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+namespace nodesmith {
+namespace {
+
+using Kind = Setting::Kind;
+using Value = std::optional<std::string>;
+
+constexpr Duration kernel_timeout = 2min;
+constexpr const char* failing = "failing";
+
+std::string sysctl_path(const std::string& name) { return "/proc/sys/" + swap_dots_and_slashes(name); }
+
+Result<Value> module_state(const Node& node, const std::string& name) {
+  if (TRY(node.root.stat(cat("/sys/module/", name, "/initstate"))).exists()) return Setting::on;
+  // It may also be built in, or an alias. Then there is nothing that modprobe would do.
+  const Finished finished = node.run({{"modprobe", "--dry-run", "--verbose", name}});
+  if (!finished.succeeded()) return std::nullopt;
+  return trim(finished.output).empty() ? Setting::on : Setting::off;
+}
+
+/// Nothing if the node has no such thing.
+Result<Value> present_value(const Node& node, const Setting& setting) {
+  if (setting.kind == Kind::Module) return module_state(node, setting.name);
+  if (setting.kind == Kind::Sysctl) {
+    const auto text = node.root.read(sysctl_path(setting.name)).value_or(std::nullopt);
+    return text ? Value(single_spaced(*text)) : std::nullopt;
+  }
+  const UnitState state = TRY(node.systemd()->state(setting.name));
+  if (state.running() || state.busy) return Setting::on;
+  return is_among(state.active, {"inactive", "failed"}) ? Setting::off : failing;
+}
+
+std::string action_for(const Setting& setting) {
+  const bool on = setting.value == Setting::on;
+  if (setting.kind == Kind::Sysctl) return cat("set ", setting.name, " to ", setting.value);
+  if (setting.kind == Kind::Module) return cat(on ? "load " : "unload ", setting.name);
+  return cat(on ? "start " : "stop ", setting.name);
+}
+
+std::string finding_of(Kind kind, const Value& present) {
+  if (kind == Kind::Sysctl) return present ? "it is " + *present : "it does not exist";
+  if (kind == Kind::Module) return "it is not loaded";
+  return present == Setting::on ? "it is running" : "it is not running";
+}
+
+Problem unknown(const Setting& setting) {
+  if (setting.kind == Kind::Module)
+    return {Reason::ModuleFailed, place_of(setting), "the node's kernel has no such module"};
+  return {Reason::SysctlFailed, place_of(setting), "the node's kernel has no such sysctl that can be read",
+          "if a module brings it, list that under kernelModules"};
+}
+
+Status withdraw(const Node& node, const SettingRecord& record, PlanDraft& draft, Plan& plan) {
+  if (!record.original || record.original == record.setting.value) return {};
+  const Setting original{record.setting.kind, record.setting.name, *record.original};
+  if (!node.live()) {
+    plan.not_done.push_back(action_for(original));
+    return {};
+  }
+  const Value present = TRY(present_value(node, original));
+  if (!present || present == record.original) return {};
+  if (present == record.setting.value || original.kind == Kind::Unit) {
+    plan.settings.push_back({{place_of(original), action_for(original), "", record.owners}, original, true});
+  } else {
+    draft.warnings.push_back(
+        {Reason::LeftInPlace, place_of(original),
+         cat("it has been changed since ", join(record.owners, " and "), " set it, so it stays as it is")});
+  }
+  return {};
+}
+
+Status claim(const Node& node, const Setting& setting, const std::string& owner, PlanDraft& draft, Plan& plan) {
+  const std::string place = place_of(setting);
+  const bool is_new = !draft.ledger.settings.contains(place);
+  if (!node.live()) add_once(plan.not_done, action_for(setting));
+
+  SettingRecord& record = draft.ledger.settings[place];
+  if (!record.owners.empty() && record.setting != setting) return conflict(place, owner, record.owners);
+  const bool first = record.owners.empty();
+  add_owner(record.owners, owner);
+  record.setting = setting;
+  if (!node.live() || !first) return {};
+
+  const Value present = TRY(present_value(node, setting));
+  if (is_new) {
+    record.original = present == failing ? std::nullopt : present;
+    add_once(plan.changing, owner);
+  }
+  if (present != setting.value)
+    plan.settings.push_back({{place, action_for(setting), finding_of(setting.kind, present), {owner}}, setting});
+  const bool loads = std::ranges::any_of(
+      plan.settings, [](const SettingChange& change) { return change.after.kind == Kind::Module && !change.restores; });
+  if (!present && (setting.kind == Kind::Module || !loads)) draft.missing_prerequisites.push_back(unknown(setting));
+  return {};
+}
+
+Status settle_restarts(const Node& node, const Ledger& ledger, Plan& plan) {
+  Effects& effects = plan.effects;
+  for (const auto& unit : std::exchange(effects.refresh, {})) {
+    if (!node.live() || TRY(node.systemd()->state(unit)).active != "inactive") add_once(effects.restart, unit);
+  }
+  for (const auto& change : plan.settings) {
+    if (change.after.kind != Kind::Unit) continue;
+    if (change.after.value == Setting::on) add_once(effects.restart, change.after.name);
+    if (change.after.value == Setting::off) std::erase(effects.restart, change.after.name);
+  }
+  std::erase_if(effects.restart, [&](const std::string& unit) {
+    const auto record = ledger.settings.find(place_of({Kind::Unit, unit}));
+    return record != ledger.settings.end() && record->second.setting.value == Setting::off;
+  });
+  return {};
+}
+
+Strings command_for(const Setting& setting) {
+  if (setting.kind == Kind::Sysctl)
+    return {"/bin/sh", "-c", R"(printf '%s\n' "$1" >"$0")", sysctl_path(setting.name), setting.value};
+  return setting.value == Setting::on ? Strings{"modprobe", setting.name}
+                                      : Strings{"modprobe", "--remove", setting.name};
+}
+
+Status write_sysctl(const Node& node, const Setting& setting) {
+  const Fd file = node.root.open_file(sysctl_path(setting.name), O_WRONLY).value_or(Fd());
+  const std::string line = setting.value + '\n';
+  if (file && write(file.get(), line.data(), line.size()) >= 0) return {};
+  return fail(Reason::SysctlFailed, place_of(setting), fail_errno("", "set it to " + setting.value).value().message);
+}
+
+Status change(const Node& node, const Setting& setting) {
+  if (setting.kind == Kind::Sysctl) {
+    TRY(write_sysctl(node, setting));
+  } else if (const Finished finished = node.run({command_for(setting), kernel_timeout}); !finished.succeeded()) {
+    return fail(Reason::ModuleFailed, place_of(setting), "modprobe " + finished.explanation());
+  }
+  // What does not read back as it was given would count as drift for ever.
+  const Value result = TRY(present_value(node, setting));
+  if (result == setting.value) return {};
+  if (setting.kind == Kind::Module) {
+    return fail(Reason::ModuleFailed, place_of(setting), "modprobe succeeds, but has no effect",
+                "look for an \"install\" line in /etc/modprobe.d");
+  }
+  return fail(Reason::SysctlFailed, place_of(setting),
+              cat("it was set to ", setting.value, ", but the kernel shows ", result.value_or("nothing")),
+              "write the value as the kernel shows it");
+}
+
+}  // namespace
+
+std::string place_of(const Setting& setting) {
+  constexpr std::array kinds = {"module ", "sysctl ", "unit "};
+  return kinds.at(static_cast<std::size_t>(setting.kind)) + setting.name;
+}
+
+Status plan_settings(const Node& node, PlanDraft& draft, const std::vector<Resources>& wanted, Plan& plan) {
+  std::set<std::string> declared;
+  for (const auto& resources : wanted) {
+    for (const auto& setting : resources.settings) declared.insert(place_of(setting));
+  }
+  for (const auto& [place, record] : draft.release(draft.ledger.settings, declared))
+    TRY(withdraw(node, record, draft, plan));
+  // What goes, goes in the reverse of the order in which it came, and before what comes.
+  std::ranges::stable_sort(plan.settings, std::greater(), [](const SettingChange& one) { return one.after.kind; });
+  for (const Kind kind : {Kind::Module, Kind::Sysctl, Kind::Unit}) {
+    for (const auto& resources : wanted) {
+      for (const auto& setting : resources.settings) {
+        if (setting.kind == kind) TRY(claim(node, setting, resources.owner, draft, plan));
+      }
+    }
+  }
+  // What a folder could not take must be new to the node that boots from it.
+  if (!node.live())
+    std::erase_if(draft.ledger.settings, [&](const auto& one) { return !plan.ledger.settings.contains(one.first); });
+  return settle_restarts(node, draft.ledger, plan);
+}
+
+Status change_kernel(const Node& node, Plan& plan, Progress& progress, Problems& warnings) {
+  for (const auto& planned : plan.settings) {
+    const Setting& setting = planned.after;
+    if (setting.kind == Kind::Unit) continue;
+    TRY(progress.step(planned.action, kernel_timeout));
+    const Value before = TRY(present_value(node, setting));
+    if (!before && !planned.restores) return Failure(unknown(setting));
+    if (!before) continue;
+    if (!planned.restores) {
+      Value& original = plan.ledger.settings.at(planned.place).original;
+      if (!original) original = before;
+    }
+    if (before == setting.value) continue;
+    TRY(progress.intend({UndoAction::Kind::Kernel, planned.place, "it is not as it was",
+                         Job{.args = command_for({setting.kind, setting.name, *before}), .timeout = kernel_timeout}}));
+    const Status changed = change(node, setting);
+    if (!changed && !planned.restores) return changed;
+    if (!changed) warnings.push_back({Reason::LeftInPlace, planned.place, changed.error().message});
+  }
+  return {};
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,230 @@
+// Our keys in files that others write too: claiming them, giving them up, and noticing that they have changed.
+#include <algorithm>
+#include <ranges>
+#include <span>
+
+#include "agent/engine/resources/plan_draft.h"
+
+namespace nodesmith {
+namespace {
+
+constexpr unsigned private_mode = 0600;
+
+/// A shared file as it is. `keys` is empty if there is none.
+struct Opened {
+  FileState state;
+  KeyedFile keys;
+
+  [[nodiscard]] FileState with(const KeyedFile& edited) const {
+    FileState changed = state.is_file() ? state : FileState::file("");
+    changed.content = edited.text();
+    return changed;
+  }
+};
+
+Result<Opened> open_shared(const NodeFiles& node, const std::string& path, KeyFormat format) {
+  FileState state = TRY(node.entry(path, NodeFiles::Bytes::Read));
+  if (state.exists() && !state.is_file()) return fail(Reason::NodeFileInvalid, path, "it is not a regular file");
+  KeyedFile keys = TRY(KeyedFile::parse(format, state.content, path));
+  return Opened{std::move(state), std::move(keys)};
+}
+
+bool is_declared(const std::vector<Resources>& wanted, const std::string& path, const Strings& key) {
+  return std::ranges::any_of(wanted, [&](const Resources& resources) {
+    return std::ranges::any_of(resources.keys,
+                               [&](const SharedKey& one) { return one.path == path && one.key == key; });
+  });
+}
+
+/// No value appears here, since it may be a secret.
+Result<std::string> difference(const KeyRecord& record, const Opened& file, KeyFormat format) {
+  if (!file.state.exists()) return "the file has been deleted";
+  const auto present = TRY(file.keys.value(record.key));
+  if (present == record.value) return "";
+  if (!record.value) return cat(key_text(format, record.key), " has been put back");
+  return cat(key_text(format, record.key), present ? " has been changed" : " has been removed");
+}
+
+Status restore(PlanDraft& draft, const std::string& path, const KeyRecord& record, KeyFormat format,
+               std::span<KeyRecord> later) {
+  Opened file = TRY(open_shared(draft.node, path, format));
+  if (const std::string changed = TRY(difference(record, file, format)); !changed.empty()) {
+    add_problems(draft.warnings,
+                 {{Reason::LeftInPlace, path,
+                   cat(changed, " since ", join(record.owners, " and "), " wrote it, so it stays as it is")}});
+    // The value that stays is a credential too, so the file must stay private.
+    if (record.secret && file.keys.has(record.key)) draft.ledger.shared.at(path).original_mode = private_mode;
+    return {};
+  }
+  // The line end that a block brought now stands before the next one.
+  if (format == KeyFormat::Blocks && !later.empty() && !record.undo.patches.empty())
+    later.front().undo.patches = record.undo.patches;
+  // A later key may stand in a mapping that this one brought. It is set anew, and then brings its own.
+  std::vector<KeyRecord*> lifted;
+  for (auto& other : std::views::reverse(format == KeyFormat::Yaml ? later : later.first(0))) {
+    if (!TRY(difference(other, file, format)).empty()) continue;
+    TRY(file.keys.restore(other.key, other.undo));
+    lifted.push_back(&other);
+  }
+  TRY(file.keys.restore(record.key, record.undo));
+  for (KeyRecord* other : std::views::reverse(lifted)) other->undo = TRY(file.keys.set(other->key, other->value));
+  if (file.keys.text() != file.state.content) draft.put(path, file.with(file.keys), {record.owners, record.effects});
+  return {};
+}
+
+Status settle_privacy(PlanDraft& draft, const std::string& path, SharedRecord& shared, const Strings& owners) {
+  FileState state = TRY(draft.node.entry(path, NodeFiles::Bytes::Read));
+  const unsigned before = state.mode;
+  if (std::ranges::any_of(shared.keys, &KeyRecord::secret)) {
+    shared.original_mode = shared.original_mode.value_or(before);
+    state.mode = private_mode;
+  } else if (shared.original_mode) {
+    if (before == private_mode) state.mode = *shared.original_mode;
+    shared.original_mode.reset();
+  }
+  if (state.is_file() && state.mode != before) draft.put(path, std::move(state), {owners});
+  return {};
+}
+
+Status withdraw_from(PlanDraft& draft, const std::string& path, SharedRecord& shared,
+                     const std::vector<Resources>& wanted) {
+  PlanDraft::Touch gone;
+  for (std::size_t index = shared.keys.size(); index-- > 0;) {
+    KeyRecord& record = shared.keys[index];
+    if (Strings staying = draft.staying(record.owners); !staying.empty() || is_declared(wanted, path, record.key)) {
+      record.owners = std::move(staying);
+      continue;
+    }
+    TRY(restore(draft, path, record, shared.format, std::span(shared.keys).subspan(index + 1)));
+    gone = {record.owners, record.effects};
+    shared.keys.erase(shared.keys.begin() + static_cast<std::ptrdiff_t>(index));
+  }
+  if (gone.owners.empty()) return {};
+  TRY(settle_privacy(draft, path, shared, gone.owners));
+  const auto more_keys = [&](const Resources& resources) {
+    return std::ranges::find(resources.keys, path, &SharedKey::path) != resources.keys.end();
+  };
+  if (!shared.keys.empty() || shared.seed.empty() || std::ranges::any_of(wanted, more_keys)) return {};
+
+  const FileState left = TRY(draft.node.entry(path, NodeFiles::Bytes::Read));
+  if (left.content == shared.seed) {
+    draft.put(path, {}, gone);
+  } else if (left.exists()) {
+    draft.warnings.push_back(
+        {Reason::LeftInPlace, path, "nodesmith created it, but someone else has added to it since, so it stays"});
+  }
+  shared.seed.clear();
+  return {};
+}
+
+Status refuse_rivals(const PlanDraft& draft, const std::string& owner, const SharedKey& wanted,
+                     const SharedRecord& shared) {
+  if (const auto whole = draft.ledger.files.find(wanted.path); whole != draft.ledger.files.end()) {
+    return conflict(wanted.path, owner, whole->second.owners);
+  }
+  for (const auto& other : shared.keys) {
+    const bool overlaps = is_within(other.key, wanted.key) || is_within(wanted.key, other.key);
+    if (overlaps && !other.owners.empty() && (other.key != wanted.key || other.value != wanted.value)) {
+      return conflict(cat(wanted.path, ": ", key_text(wanted.format, wanted.key)), owner, other.owners);
+    }
+  }
+  return {};
+}
+
+/// For a file that is not there. What our keys replaced in one that has been deleted no longer counts.
+Status start_anew(SharedRecord& shared, const SharedKey& wanted) {
+  shared.seed = wanted.seed;
+  const KeyedFile seed = TRY(KeyedFile::parse(wanted.format, wanted.seed, wanted.path));
+  for (auto& record : shared.keys) record.undo = TRY(KeyedFile(seed).set(record.key, record.value));
+  return {};
+}
+
+Status claim(PlanDraft& draft, const std::string& owner, const SharedKey& wanted) {
+  SharedRecord& shared = draft.ledger.shared[wanted.path];
+  TRY(refuse_rivals(draft, owner, wanted, shared));
+  shared.format = wanted.format;
+  const Opened file = TRY(open_shared(draft.node, wanted.path, wanted.format));
+  if (!file.state.exists()) TRY(start_anew(shared, wanted));
+  KeyedFile keys = file.state.exists() ? file.keys : TRY(KeyedFile::parse(wanted.format, wanted.seed, wanted.path));
+
+  auto record = std::ranges::find(shared.keys, wanted.key, &KeyRecord::key);
+  bool keeps_undo = record != shared.keys.end();
+  if (!keeps_undo) record = shared.keys.insert(record, {.key = wanted.key});
+  // Lines that were taken out go back first, so that one undo covers them and whatever is taken out now.
+  if (keeps_undo && (!record->value || !wanted.value) && TRY(keys.value(wanted.key)) != wanted.value) {
+    if (record->undo.original || record->value) TRY(keys.restore(wanted.key, record->undo));
+    keeps_undo = false;
+  }
+  const KeyUndo undo = TRY(keys.set(wanted.key, wanted.value));
+  if (FileState state = file.with(keys); state != file.state)
+    draft.put(wanted.path, std::move(state), {{owner}, wanted.effects});
+
+  *record = {record->owners, wanted.key, wanted.value, wanted.secret, wanted.effects, keeps_undo ? record->undo : undo};
+  add_owner(record->owners, owner);
+  return {};
+}
+
+}  // namespace
+
+Status revert_keys(const PlanDraft& draft, Overlay& baseline) {
+  for (const auto& [path, shared] : draft.ledger.shared) {
+    // A file that is broken is an error for the feature that reads it, and for no other.
+    const auto file = open_shared(baseline, path, shared.format);
+    if (!file && file.error().reason != Reason::NodeFileInvalid) return Failure(file.error());
+    if (!file || !file->state.exists()) continue;
+    KeyedFile keys = file->keys;
+    for (const auto& key : std::views::reverse(shared.keys)) {
+      // If the key's whole table has gone, someone has written another file, and its old value has no place there.
+      const bool applies = key.value ? keys.has({key.key.begin(), key.key.end() - 1}) : key.undo.original.has_value();
+      if (applies) std::ignore = keys.restore(key.key, key.undo);
+    }
+    baseline.put(path, file->with(keys));
+  }
+  return {};
+}
+
+Status withdraw_keys(PlanDraft& draft, const std::vector<Resources>& wanted) {
+  for (auto& [path, shared] : draft.ledger.shared) TRY(withdraw_from(draft, path, shared, wanted));
+  std::erase_if(draft.ledger.shared,
+                [](const auto& file) { return file.second.keys.empty() && file.second.seed.empty(); });
+  return {};
+}
+
+Status claim_keys(PlanDraft& draft, const Resources& wanted) {
+  for (const auto& key : wanted.keys) TRY(claim(draft, wanted.owner, key));
+  return {};
+}
+
+Status settle_key_privacy(PlanDraft& draft) {
+  for (auto& [path, shared] : draft.ledger.shared) {
+    Strings owners;
+    for (const auto& key : shared.keys) {
+      for (const auto& owner : key.owners) {
+        if (is_among(owner, draft.leaving)) add_once(owners, owner);
+      }
+    }
+    if (!owners.empty()) TRY(settle_privacy(draft, path, shared, owners));
+  }
+  return {};
+}
+
+Result<std::vector<Drift>> drifted_keys(const Ledger& ledger, const NodeFiles& node) {
+  std::vector<Drift> drifts;
+  for (const auto& [path, shared] : ledger.shared) {
+    const auto file = open_shared(node, path, shared.format);
+    for (const auto& key : shared.keys) {
+      const auto found = file ? difference(key, *file, shared.format) : Failure(file.error());
+      std::string changed = found ? *found : found.error().message;
+      if (changed.empty() && key.secret && file->state.mode != private_mode)
+        changed = cat("its mode has been changed to ", octal(file->state.mode));
+      if (changed.empty()) continue;
+      const Problem problem{Reason::Drift, path, std::move(changed)};
+      auto same = std::ranges::find(drifts, problem, &Drift::problem);
+      if (same == drifts.end()) same = drifts.insert(same, {problem});
+      for (const auto& owner : key.owners) add_once(same->owners, owner);
+    }
+  }
+  return drifts;
+}
+
+}  // namespace nodesmith

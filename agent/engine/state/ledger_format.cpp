@@ -1,0 +1,80 @@
+// The ledger as JSON.
+#include <algorithm>
+#include <stdexcept>
+
+#include "agent/engine/state/ledger_fields.h"
+#include "agent/guard/places.h"
+#include "base/digest.h"
+
+namespace nodesmith {
+namespace {
+
+constexpr int format_version = 1;
+constexpr std::array<std::string_view, 3> kind_names = {"absent", "file", "link"};
+
+void require(bool holds, const std::string& otherwise) {
+  if (!holds) throw std::invalid_argument(otherwise);
+}
+
+/// A resource with no owner would be taken for one to remove.
+void check_owners(const Ledger& ledger, const std::string& place, const Strings& owners) {
+  require(!owners.empty(), cat(place, " has no owner"));
+  for (const auto& owner : owners)
+    require(ledger.owners.contains(owner), cat(place, " belongs to the unknown owner ", owner));
+}
+
+void check_commands(const std::string& name, const OwnerRecord& owner) {
+  for (const auto& one : owner.health_checks) require(!one.command.empty(), cat(name, " has an empty health check"));
+  for (const auto& script : owner.scripts) {
+    if (script.undo) check_job(*script.undo);
+  }
+}
+
+void check(const Ledger& ledger) {
+  for (const auto& [path, file] : ledger.files) check_owners(ledger, path, file.owners);
+  for (const auto& [path, shared] : ledger.shared) {
+    for (const auto& key : shared.keys) {
+      check_owners(ledger, path, key.owners);
+      require(!key.key.empty(), cat(path, " has a key with no name"));
+    }
+  }
+  for (const auto& [path, install] : ledger.installs) {
+    check_owners(ledger, path, install.owners);
+    if (!install.original.empty()) check_path(install.original);
+  }
+  for (const auto& [place, setting] : ledger.settings) check_owners(ledger, place, setting.owners);
+  for (const auto& [place, image] : ledger.images) check_owners(ledger, place, image.owners);
+  for (const auto& [name, owner] : ledger.owners) check_commands(name, owner);
+  std::ranges::for_each(ledger.paths(), check_path);
+  std::ranges::for_each(ledger.folders, check_path);
+}
+
+}  // namespace
+
+void to_json(Json& json, const FileState& state) {
+  const bool text = is_utf8(state.content);
+  json = {{"kind", kind_names.at(static_cast<std::size_t>(state.kind))},
+          {text ? "text" : "base64", text ? state.content : base64(state.content)},
+          {"mode", state.mode},
+          {"uid", state.uid},
+          {"gid", state.gid}};
+}
+
+void from_json(const Json& json, FileState& state) {
+  const auto content =
+      json.contains("base64") ? from_base64(json.at("base64").get<std::string>()) : json.at("text").get<std::string>();
+  if (!content) throw std::invalid_argument("an original is not base64");
+  state = {static_cast<FileState::Kind>(index_among(json.at("kind"), kind_names)), *content,
+           number_from<unsigned>(json.at("mode")), number_from<std::uint32_t>(json.at("uid")),
+           number_from<std::uint32_t>(json.at("gid"))};
+}
+
+std::string print_ledger(const Ledger& ledger) { return print_record(ledger, format_version); }
+
+Result<Ledger> parse_ledger(const std::string& text) {
+  Ledger ledger = TRY(parse_record<Ledger>(text, places::ledger, format_version, check));
+  for (auto& [path, file] : ledger.files) file.wanted.path = path;
+  return ledger;
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,41 @@
+#include "agent/engine/state/plan.h"
+
+#include <algorithm>
+
+namespace nodesmith {
+
+std::string_view FileChange::verb() const {
+  if (!after.exists()) return "delete";
+  return before.exists() ? "update" : "create";
+}
+
+bool Plan::has_tasks(Phase phase) const { return std::ranges::find(tasks, phase, &Task::phase) != tasks.end(); }
+
+Strings Plan::scripts() const {
+  Strings places;
+  for (const auto& task : tasks) {
+    if (task.kind != Task::Kind::Packages) places.push_back(task.place);
+  }
+  return places;
+}
+
+Strings Plan::packages() const {
+  Strings names;
+  for (const auto& task : tasks) names.insert(names.end(), task.packages.begin(), task.packages.end());
+  return names;
+}
+
+std::vector<Step> Plan::steps() const {
+  std::vector<Step> all;
+  const auto add_tasks = [&](Phase phase) {
+    std::ranges::copy_if(tasks, std::back_inserter(all), [&](const Task& task) { return task.phase == phase; });
+  };
+  add_tasks(Phase::Before);
+  all.insert(all.end(), installs.begin(), installs.end());
+  all.insert(all.end(), settings.begin(), settings.end());
+  all.insert(all.end(), images.begin(), images.end());
+  add_tasks(Phase::After);
+  return all;
+}
+
+}  // namespace nodesmith

@@ -1,0 +1,104 @@
+// All that one change does to a node.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/engine/state/ledger.h"
+
+namespace nodesmith {
+
+struct FileChange {
+  std::string path;
+  FileState before;
+  FileState after;
+  Strings owners;
+  bool free_form = false;
+  bool write_after_probes = false;  ///< As its effects say, as does the next.
+  bool stage_in_parent = false;
+
+  /// "create", "update" or "delete"
+  [[nodiscard]] std::string_view verb() const;
+};
+
+/// What a report says of a change to something that has no diff.
+struct Step {
+  std::string place;    ///< "sysctl vm.swappiness"
+  std::string action;   ///< "set vm.swappiness to 1"
+  std::string finding;  ///< "it is 60": how it has drifted, if its owners have not changed.
+  Strings owners;
+};
+
+struct InstallChange : Step {
+  std::optional<ArtifactInstall> wanted;
+  bool replaces = false;  ///< Something is at the path now.
+  /// The name under which that is kept; or, with nothing wanted, the one that comes back. Empty for neither.
+  std::string original;
+  std::vector<FileChange> drop_ins;  ///< Those that come with it and are new, to be shown.
+};
+
+struct SettingChange : Step {
+  Setting after;
+  bool restores = false;  ///< To what it was before nodesmith, which need not succeed.
+};
+
+/// Brings an image, or takes the names of one back.
+struct ImageChange : Step {
+  std::optional<Image> wanted;
+  ImageRecord old;
+};
+
+/// Something that runs as a job, and that no undo log can take back by itself.
+struct Task : Step {
+  enum class Kind : std::uint8_t { Packages, Script, ScriptUndo };
+
+  Kind kind = Kind::Script;
+  Phase phase = Phase::Before;
+  Job job;
+  Strings packages;         ///< They must be installed afterwards.
+  std::string check;        ///< It must pass afterwards.
+  std::optional<Job> undo;  ///< For if the change fails.
+  bool for_boot = false;    ///< It is due only because the node has booted, which is neither news nor drift.
+};
+
+struct Plan {
+  Action action = Action::Apply;
+  /// The owners that it is about, with their revisions afterwards: empty for one that goes.
+  std::map<std::string, std::string> owners;
+  Strings changing;  ///< Those of them that go, or have something new. What differs for the others is drift.
+  std::vector<FileChange> files;
+  std::vector<InstallChange> installs;
+  std::vector<SettingChange> settings;  ///< In the order in which they are made.
+  std::vector<ImageChange> images;
+  std::vector<Task> tasks;
+  bool prepared = false;  ///< Those of the phase Before have run, and the rest was planned after them.
+  Strings new_folders;
+  Strings spent_folders;
+  Effects effects;
+  std::map<std::string, Strings> stale_state;  ///< By unit.
+  std::vector<HealthCheck> new_checks;         ///< Those that have never passed on this node.
+  Strings not_done;                            ///< What a folder cannot take.
+  Strings runtimes_given_up;                   ///< Those that no owner has afterwards.
+  bool needs_drain = false;
+  Problems warnings;
+  Problems refusals;  ///< Preflight's.
+  Facts facts;
+  Ledger ledger;  ///< Afterwards, without this attempt in its history.
+
+  [[nodiscard]] bool has_tasks(Phase phase) const;
+  /// Whether tasks are still to run before the files, after which the node is planned again.
+  [[nodiscard]] bool is_provisional() const { return !prepared && has_tasks(Phase::Before); }
+  /// The places of the scripts that run, and the names of the packages that are installed.
+  [[nodiscard]] Strings scripts() const;
+  [[nodiscard]] Strings packages() const;
+  /// All but the files, in the order in which it happens.
+  [[nodiscard]] std::vector<Step> steps() const;
+  /// Whether more than the ledger is involved.
+  [[nodiscard]] bool touches_node() const {
+    return !files.empty() || !runtimes_given_up.empty() || !new_checks.empty() || !steps().empty();
+  }
+};
+
+}  // namespace nodesmith

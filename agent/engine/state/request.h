@@ -1,0 +1,59 @@
+// What is asked of a node, and what came of it.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/engine/state/plan.h"
+#include "base/clock.h"
+#include "render/spec/owner.h"
+
+namespace nodesmith {
+
+struct Timing {
+  Duration step = 2min;   ///< For each restart, and for each service to turn healthy.
+  Duration settle = 10s;  ///< How long a restarted service must then stay so.
+  Duration lock = 10min;  ///< The wait for another change to end.
+};
+
+struct Request {
+  enum class Drain : std::uint8_t { NotPossible, ToBeAsked, Done };
+
+  Action action = Action::Apply;
+  std::vector<Owner> owners;  ///< To apply.
+  Strings names;              ///< To roll back or remove.
+  bool all = false;           ///< Remove every owner, and then nodesmith's own files.
+  bool force = false;
+  bool reboot = false;  ///< Afterwards, if a script has asked for that.
+  /// The agent's way to apply: expressions keep their values, a revision that failed is held, and drift is left to the
+  /// owner's policy.
+  bool following = false;
+  // Flags, which win over a profile's fields.
+  std::optional<OnFailure> on_expression_failure;
+  std::optional<DriftPolicy> drift;
+  Timing timing;
+
+  // In a pool.
+  /// The profiles that match the node, or none if that is not known. Any other pool's yields where it is in the way.
+  std::optional<Strings> pools;
+  Drain drain = Drain::NotPossible;
+  /// Asked under the lock, once the artifacts are there. It takes the place of the agent's own holds.
+  std::function<bool(const Plan&)> may_proceed;
+};
+
+/// Whether a profile among its owners has `mode: Plan`.
+bool only_plans(const Request& request);
+
+struct Report {
+  Ending ending = Ending::Unchanged;
+  Plan plan;  ///< As far as it got.
+  Problems warnings;
+  std::vector<Fault> errors;
+
+  static Report refusal(const Problem& problem) { return {.ending = Ending::Refused, .errors = {{problem}}}; }
+  [[nodiscard]] int exit_code() const;
+};
+
+}  // namespace nodesmith
