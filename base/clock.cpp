@@ -12,11 +12,21 @@ namespace {
 
 constexpr const char* utc_format = "%Y-%m-%dT%H:%M:%S";
 
+Clock* stand_in = nullptr;
+
 }  // namespace
+
+void use_clock(Clock* clock) { stand_in = clock; }
+
+Moment now() { return stand_in == nullptr ? std::chrono::steady_clock::now() : stand_in->now(); }
+
+WallTime wall_now() { return stand_in == nullptr ? std::chrono::system_clock::now() : stand_in->wall_now(); }
 
 Duration time_until(Moment moment) { return std::max(std::chrono::ceil<Duration>(moment - now()), Duration::zero()); }
 
-void pause_for(Duration duration) { std::this_thread::sleep_for(duration); }
+void pause_for(Duration duration) {
+  stand_in == nullptr ? std::this_thread::sleep_for(duration) : stand_in->pause_for(duration);
+}
 
 std::string utc_text(WallTime time) {
   const std::time_t seconds = std::chrono::system_clock::to_time_t(time);

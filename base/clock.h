@@ -12,9 +12,19 @@ using Duration = std::chrono::milliseconds;
 using Moment = std::chrono::steady_clock::time_point;
 using WallTime = std::chrono::system_clock::time_point;
 
-inline Moment now() { return std::chrono::steady_clock::now(); }
-inline WallTime wall_now() { return std::chrono::system_clock::now(); }
+/// The source of the functions below. A test stands in for it, so that it need not wait for a timeout.
+class Clock {
+ public:
+  virtual ~Clock() = default;
+  virtual Moment now() = 0;
+  virtual WallTime wall_now() = 0;
+  virtual void pause_for(Duration duration) = 0;
+};
+/// For the whole process. With none, it is the system's again.
+void use_clock(Clock* clock);
 
+Moment now();
+WallTime wall_now();
 /// Rounded up, and zero once `moment` has passed.
 Duration time_until(Moment moment);
 void pause_for(Duration duration);

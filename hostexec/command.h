@@ -45,4 +45,9 @@ constexpr std::size_t most_command_output = 1U << 20U;
 /// process. A program that cannot be started counts as one that failed.
 Finished run_command(const Command& command, Place place);
 
+/// How the code that changes a node runs its programs. A test can stand in for it.
+using RunCommand = std::function<Finished(const Command&)>;
+inline Finished run_on_node(const Command& command) { return run_command(command, Place::Node); }
+inline Finished run_here(const Command& command) { return run_command(command, Place::Here); }
+
 }  // namespace nodesmith

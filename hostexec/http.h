@@ -1,6 +1,7 @@
 // Short HTTP requests for health probes, never through a proxy.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -35,5 +36,7 @@ struct HttpResponse {
 
 /// Fails only if there is no answer, or one of over 4 MiB.
 Result<HttpResponse> send_http(const HttpRequest& request);
+/// That, or a stand-in for it.
+using SendHttp = std::function<Result<HttpResponse>(const HttpRequest&)>;
 
 }  // namespace nodesmith

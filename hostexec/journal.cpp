@@ -5,7 +5,6 @@
 
 #include "base/owned.h"
 #include "base/secrets.h"
-#include "hostexec/command.h"
 
 namespace nodesmith {
 namespace {
@@ -41,9 +40,9 @@ void write_to_journal(const std::string& socket, int priority, std::string_view 
          sizeof address);
 }
 
-Strings journal_excerpt(const std::string& unit, WallTime since) {
+Strings journal_excerpt(const RunCommand& run, const std::string& unit, WallTime since) {
   // The last words of a program that has just died may not be stored yet.
-  std::ignore = run_command({{"journalctl", "--sync"}, 5s}, Place::Node);
+  std::ignore = run({{"journalctl", "--sync"}, 5s});
   // Beside --since, --lines would give the first lines and not the last.
   const Strings query = {"journalctl",
                          "--quiet",
@@ -52,7 +51,7 @@ Strings journal_excerpt(const std::string& unit, WallTime since) {
                          "--unit",
                          unit,
                          cat("--since=@", std::chrono::system_clock::to_time_t(since))};
-  return output_excerpt(run_command({.arguments = query, .timeout = 10s, .chatty = true}, Place::Node).output);
+  return output_excerpt(run({.arguments = query, .timeout = 10s, .chatty = true}).output);
 }
 
 }  // namespace nodesmith

@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "hostexec/command.h"
 
 namespace nodesmith {
 
@@ -23,6 +24,6 @@ JournalFields fields_of(const Fault& fault);
 void write_to_journal(const std::string& socket, int priority, std::string_view message, const JournalFields& fields);
 
 /// The last lines that the node's journal has of a unit from `since` on, masked.
-Strings journal_excerpt(const std::string& unit, WallTime since);
+Strings journal_excerpt(const RunCommand& run, const std::string& unit, WallTime since);
 
 }  // namespace nodesmith

@@ -10,7 +10,7 @@ Result<std::string> systemctl(Strings arguments, Duration timeout, Reason reason
   const std::string verb = arguments.front();
   arguments.insert(arguments.begin(), "systemctl");
   if (!unit.empty()) arguments.insert(arguments.end(), {"--", unit});
-  Finished finished = run_command({std::move(arguments), timeout}, Place::Node);
+  Finished finished = run_on_node({std::move(arguments), timeout});
   if (!finished.succeeded()) return fail(reason, unit, cat("systemctl ", verb, ' ', finished.explanation()));
   return std::move(finished.output);
 }

@@ -31,6 +31,14 @@ class Systemd {
   virtual Result<UnitState> state(const std::string& unit) const = 0;
 };
 
+/// What a change needs beyond its undo.
+class SystemdManager : public Systemd {
+ public:
+  /// Starts a service that has no unit file and no dependencies. It is restarted until it exits with 0.
+  virtual Status start_transient(const std::string& unit, const std::string& description, const Strings& command,
+                                 Duration timeout) const = 0;
+};
+
 /// Runs the node's `systemctl`.
 class Systemctl final : public Systemd {
  public:
@@ -41,7 +49,7 @@ class Systemctl final : public Systemd {
 
 /// Through systemd's private socket, which works without a D-Bus daemon. Each call has a connection of its own, so
 /// that no signals pile up for an idle agent.
-class SystemdBus final : public Systemd {
+class SystemdBus final : public SystemdManager {
  public:
   explicit SystemdBus(std::string socket) : socket_(std::move(socket)) {}
 
@@ -49,9 +57,8 @@ class SystemdBus final : public Systemd {
   Status run(Job job, const std::string& unit, Duration timeout) const override;
   Result<UnitState> state(const std::string& unit) const override;
 
-  /// Starts a service that has no unit file and no dependencies. It is restarted until it exits with 0.
   Status start_transient(const std::string& unit, const std::string& description, const Strings& command,
-                         Duration timeout) const;
+                         Duration timeout) const override;
 
  private:
   std::string socket_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/engine/node/lease.h"
+#include "agent/engine/node/kubelet.h"
 #include "agent/kube/conditions.h"
 #include "agent/kube/connection.h"
 #include "agent/kube/pages.h"

@@ -95,7 +95,7 @@ Check default_runtime(const ContainerdSetup& containerd) {
 
 Check served_handlers(const Node& node, const Facts& facts, const ContainerdSetup& containerd) {
   const auto socket = node.root.outside(containerd.socket());
-  const auto status = socket ? ask_cri(*socket, /*with_handlers=*/true) : Failure(socket.error());
+  const auto status = socket ? node.cri->status(*socket, /*with_handlers=*/true) : Failure(socket.error());
   const std::string read_journal = cat("journalctl -u ", facts.containerd_unit, " says why");
   if (!status) return {"node", "cri", Fail, cat("containerd: ", status.error().message), read_journal};
   if (!*status) return {"node", "cri", Fail, "containerd runs, but does not serve CRI", read_journal};

@@ -88,9 +88,8 @@ Result<JobResult> Jobs::run(const Job& job, const std::string& id) const {
   TRY(make_folders(*root_, places::run_folder, 0700));
   // The job is in a file, because anyone may ask systemd for a unit's command and environment.
   TRY(replace_file(*root_, places::job_order, FileState::file(print_record(order, format_version), 0600)));
-  const Finished started = run_command({{"systemd-run", "--quiet", "--unit=" + order.unit,
-                                         "--description=nodesmith: " + job.name, places::guard, "job", "--host"}},
-                                       Place::Node);
+  const Finished started = run_({{"systemd-run", "--quiet", "--unit=" + order.unit,
+                                  "--description=nodesmith: " + job.name, places::guard, "job", "--host"}});
   if (!started.succeeded()) return fail(Reason::SystemdError, order.unit, "systemd-run " + started.explanation());
   return follow(order);
 }

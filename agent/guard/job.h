@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/clock.h"
+#include "hostexec/command.h"
 #include "hostexec/node_root.h"
 #include "hostexec/systemd.h"
 
@@ -55,8 +56,8 @@ struct JobResult {
 class Jobs {
  public:
   /// `tell` gets each line that a job prints, masked.
-  Jobs(const NodeRoot& root, const Systemd& systemd, std::function<void(const std::string&)> tell)
-      : root_(&root), systemd_(&systemd), tell_(std::move(tell)) {}
+  Jobs(const NodeRoot& root, const Systemd& systemd, RunCommand run, std::function<void(const std::string&)> tell)
+      : root_(&root), systemd_(&systemd), run_(std::move(run)), tell_(std::move(tell)) {}
 
   /// Runs `job` to its end. `id` tells this run from all others: if it has been started before, it is only followed.
   Result<JobResult> run(const Job& job, const std::string& id) const;
@@ -71,6 +72,7 @@ class Jobs {
 
   const NodeRoot* root_;
   const Systemd* systemd_;
+  RunCommand run_;
   std::function<void(const std::string&)> tell_;
 };
 

@@ -56,9 +56,8 @@ class Guard {
     if (!log) return;
     const std::string& change = log->attempt.id;
     const Finished started =
-        run_command({{"systemd-run", "--no-block", "--unit=nodesmith-guard-" + change, "--property=Restart=on-failure",
-                      "--property=RestartSec=5", places::guard, "watch", change, "--host"}},
-                    Place::Node);
+        run_on_node({{"systemd-run", "--no-block", "--unit=nodesmith-guard-" + change, "--property=Restart=on-failure",
+                      "--property=RestartSec=5", places::guard, "watch", change, "--host"}});
     if (!started.succeeded()) say(LOG_ERR, "systemd-run " + started.explanation());
   }
 
@@ -80,7 +79,7 @@ class Guard {
     }
     pause_for(1s);
     const Systemctl systemctl;
-    if (now() < deadline.due && Jobs(root_, systemctl, {}).running()) last_busy = now();
+    if (now() < deadline.due && Jobs(root_, systemctl, run_on_node, {}).running()) last_busy = now();
     const auto log = read_undo_log(root_, places::undo_log).value_or(std::nullopt);
     return log && now() < last_busy + log->step_timeout;
   }
@@ -107,7 +106,8 @@ class Guard {
   Status finish(bool booting) const {
     const Systemctl systemctl;
     const auto tell = [&](const std::string& step) { say(LOG_INFO, step); };
-    const auto undone = TRY(recover({&root_, live_ ? &systemctl : nullptr, booting, tell, booting ? 0s : 10s}));
+    const auto undone =
+        TRY(recover({&root_, live_ ? &systemctl : nullptr, run_on_node, booting, tell, booting ? 0s : 10s}));
     if (!undone || !undone->attempt.fault || TRY(is_unfinished())) return {};
     const JournalFields fields = fields_of(undone->attempt);
     report(*undone->attempt.fault, fields);

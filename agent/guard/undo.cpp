@@ -35,7 +35,7 @@ Status drop_stale_state(const NodeRoot& root, const UndoLog::Unit& unit) {
 /// To end a package manager half-way does more harm than to wait for it.
 void wait_for_job(const UndoContext& context, const UndoLog& log) {
   if (context.systemd == nullptr || context.booting) return;
-  const Jobs jobs(*context.root, *context.systemd, context.tell);
+  const Jobs jobs(*context.root, *context.systemd, context.run, context.tell);
   if (const auto order = jobs.running()) {
     announce(context, log, "undo: wait for " + order->unit, order->job.timeout);
     std::ignore = jobs.follow(*order);
@@ -107,7 +107,7 @@ Fault interruption(const UndoContext& context, const UndoLog& log) {
         state && state->running() && !contains(fault.step, unit.name))
       continue;
     fault.problem.place = unit.name;
-    fault.log = journal_excerpt(unit.name, parse_utc(log.attempt.time).value_or(WallTime()));
+    fault.log = journal_excerpt(context.run, unit.name, parse_utc(log.attempt.time).value_or(WallTime()));
   }
   return fault;
 }

@@ -15,6 +15,7 @@ namespace nodesmith {
 struct UndoContext {
   const NodeRoot* root = nullptr;
   const Systemd* systemd = nullptr;  ///< None for a folder.
+  RunCommand run;                    ///< On the node, if it has a `systemd`.
   bool booting = false;              ///< The services wait for us, so none is started.
   std::function<void(const std::string&)> tell;
   Duration settle{};  ///< How long the restarted units must stay up, for a caller that has no probes.

@@ -1,7 +1,5 @@
 #include "agent/guard/undo_actions.h"
 
-#include "hostexec/command.h"
-
 namespace nodesmith {
 namespace {
 
@@ -10,10 +8,10 @@ using Kind = UndoAction::Kind;
 /// Returns the failure, if there is one.
 std::string run_undo(const UndoContext& context, const UndoAction& action, const Job& job, const std::string& id) {
   if (action.kind == Kind::Kernel || action.kind == Kind::Image) {
-    const Finished finished = run_command({job.args, job.timeout}, Place::Node);
+    const Finished finished = context.run({job.args, job.timeout});
     return finished.succeeded() ? "" : finished.explanation();
   }
-  const auto result = Jobs(*context.root, *context.systemd, context.tell).run(job, id);
+  const auto result = Jobs(*context.root, *context.systemd, context.run, context.tell).run(job, id);
   return result ? result->failure : "did not start: " + result.error().message;
 }
 

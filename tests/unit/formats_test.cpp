@@ -83,7 +83,7 @@ TEST_CASE("a CRI status gives the runtime's readiness and handlers, and a cut on
   const std::string message = bytes_field(1, conditions) + bytes_field(2, info);
   const CriStatus status = must(parse_cri_status(message));
   CHECK(status.runtime_ready);
-  CHECK(status.handlers == Strings{"runc", "kata"});
+  CHECK(status.handlers == Strings{"kata", "runc"});
   CHECK(!must(parse_cri_status(bytes_field(1, bytes_field(1, bytes_field(1, "RuntimeReady"))))).runtime_ready);
   CHECK(!parse_cri_status(message.substr(0, message.size() - 1)));
 }

@@ -48,7 +48,7 @@ struct HalfChanged {
   Attempt recovered(bool booting = false) {
     const NodeRoot root = node.root();
     must(write_undo_log(root, log));
-    const auto attempt = must(recover({&root, &systemd, booting, [](const std::string&) {}}));
+    const auto attempt = must(recover({&root, &systemd, {}, booting, [](const std::string&) {}}));
     CHECK(node.read("/etc/config") == "old");
     CHECK(node.read(places::undo_log) == "(absent)");
     return attempt.value().attempt;
@@ -80,7 +80,7 @@ TEST_CASE_METHOD(HalfChanged, "restarts stay owed while systemd does not answer"
   const NodeRoot root = node.root();
   must(write_undo_log(root, log));
   systemd.deaf = true;
-  CHECK(!recover({&root, &systemd, false, [](const std::string&) {}}));
+  CHECK(!recover({&root, &systemd, {}, false, [](const std::string&) {}}));
   CHECK(node.read(places::undo_log) != "(absent)");
 }
 

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "agent/engine/node/lease.h"
+#include "agent/engine/node/kubelet.h"
 #include "agent/kube/discovery.h"
 #include "hostexec/log.h"
 #include "render/node/service.h"

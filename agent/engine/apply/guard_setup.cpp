@@ -2,7 +2,6 @@
 
 #include <ranges>
 
-#include "agent/engine/node/own_programs.h"
 #include "agent/guard/places.h"
 #include "hostexec/durable.h"
 #include "hostexec/trees.h"
@@ -21,8 +20,7 @@ Status put(const NodeRoot& root, const std::string& path, const FileState& wante
 }  // namespace
 
 Status install_guard(const Node& node) {
-  TRY(put(node.root, places::guard,
-          FileState::file(TRY(own_program(name_of(places::guard), Reason::GuardUnavailable)), 0755)));
+  TRY(put(node.root, places::guard, FileState::file(TRY(node.guard()), 0755)));
   if (const Finished tried = node.run({{places::guard, "--help"}}); !tried.succeeded()) {
     return fail(Reason::GuardUnavailable, places::guard, cat("it ", tried.explanation()),
                 "its file system must allow programs");
@@ -32,10 +30,10 @@ Status install_guard(const Node& node) {
 }
 
 Status start_guard(const Node& node, const std::string& change) {
-  if (!node.bus) return {};
-  const Status started = node.bus->start_transient(cat("nodesmith-guard-", change, ".service"),
-                                                   "Undo a nodesmith change unless it is committed",
-                                                   {places::guard, "watch", change, "--host"}, 30s);
+  if (!node.live()) return {};
+  const Status started = node.systemd->start_transient(cat("nodesmith-guard-", change, ".service"),
+                                                       "Undo a nodesmith change unless it is committed",
+                                                       {places::guard, "watch", change, "--host"}, 30s);
   if (!started) return fail(Reason::GuardUnavailable, started.error().place, started.error().message);
   return {};
 }

@@ -9,20 +9,6 @@ constexpr Duration poll_interval = 250ms;
 /// A kubelet that is only just starting must not pass for one that is unwell, or a bad change would go unnoticed.
 constexpr Duration time_to_start = 20s;
 
-Status ask_healthz(const KubeletSetup& kubelet) {
-  const std::string port = kubelet.setting("healthzPort", "healthz-port");
-  if (port == "0") return {};
-  std::string host = kubelet.setting("healthzBindAddress", "healthz-bind-address");
-  if (is_among(host, {"", "0.0.0.0", "::"})) host = "127.0.0.1";
-  const std::string url =
-      cat("http://", contains(host, ":") ? cat('[', host, ']') : host, ':', port.empty() ? "10248" : port, "/healthz");
-  const auto response = send_http({url});
-  if (response && response->status == 200) return {};
-  return fail(Reason::KubeletUnhealthy, kubelet.service.unit.name,
-              cat(url, response ? cat(" answers with status ", response->status)
-                                : " does not answer: " + response.error().message));
-}
-
 /// Waits out a start or a stop that is under way.
 Result<UnitState> state_at_rest(const Systemd& systemd, const std::string& unit, Moment deadline) {
   for (;; pause_for(poll_interval)) {
@@ -101,7 +87,7 @@ void KubeletProbe::adopt(const KubeletHealth& before) {
 }
 
 Status KubeletProbe::look(Problems& warnings) {
-  const Systemd& systemd = *node_->systemd();
+  const Systemd& systemd = *node_->systemd;
   const UnitState state = TRY(state_at_rest(systemd, facts_.kubelet_unit, now() + timing_.step));
   if (!state.loaded) return {};
   before_.started = state.started;
@@ -109,7 +95,7 @@ Status KubeletProbe::look(Problems& warnings) {
   Status answers;
   for (const Moment deadline = now() + time_to_start;; pause_for(poll_interval)) {
     TRY(still_runs(systemd, facts_.kubelet_unit, before_.started));
-    answers = ask_healthz(kubelet);
+    answers = ask_healthz(*node_, kubelet);
     if (answers || now() >= deadline) break;
   }
   before_.up = true;
@@ -142,7 +128,7 @@ Status KubeletProbe::check(bool wary, Problems& warnings) const {
 }
 
 Status KubeletProbe::watch(bool wary, Problems& warnings) const {
-  const Systemd& systemd = *node_->systemd();
+  const Systemd& systemd = *node_->systemd;
   const Moment deadline = now() + timing_.step;
   const UnitState state = TRY(state_at_rest(systemd, facts_.kubelet_unit, deadline));
   if (!state.loaded) return fail(Reason::KubeletUnhealthy, facts_.kubelet_unit, "its unit is masked or gone");
@@ -155,7 +141,7 @@ Status KubeletProbe::watch(bool wary, Problems& warnings) const {
   // Some fatal errors come only after the kubelet has answered and renewed its Lease.
   std::optional<Moment> well_since;
   for (int poll = 1;; ++poll, pause_for(poll_interval)) {
-    Status well = before_.answered ? ask_healthz(kubelet) : Status();
+    Status well = before_.answered ? ask_healthz(*node_, kubelet) : Status();
     if (well && renewal) well = renewal->check(deadline, warnings);
     const bool late = now() >= deadline;
     // Each question to systemd takes CPU time from a kubelet that is starting.

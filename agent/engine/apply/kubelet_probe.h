@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "agent/engine/node/lease.h"
+#include "agent/engine/node/kubelet.h"
 #include "agent/engine/node/node.h"
 #include "agent/engine/state/request.h"
 

@@ -65,7 +65,7 @@ Probes::Probes(const Node& node, const Plan& plan, Timing timing, Problems& warn
 void Probes::note(const Ledger& before) {
   kubelet_.note(*warnings_);
   before_.kubelet = kubelet_.before();
-  const UnitState state = node_->systemd()->state(facts_.containerd_unit).value_or(UnitState());
+  const UnitState state = node_->systemd->state(facts_.containerd_unit).value_or(UnitState());
   before_.containerd_started = state.started;
   // Docker's containerd is well without CRI.
   if (const auto setup = load_containerd(facts_); state.loaded && !(setup && setup->cri_disabled_by())) {
@@ -95,9 +95,9 @@ Result<CriStatus> Probes::wait_for_cri(Duration patience, bool with_handlers) co
     return fail(Reason::CriUnhealthy, facts_.containerd_unit, std::move(why));
   };
   for (const Moment deadline = now() + patience;; pause_for(250ms)) {
-    const UnitState state = TRY(node_->systemd()->state(facts_.containerd_unit));
+    const UnitState state = TRY(node_->systemd->state(facts_.containerd_unit));
     if (!state.running() && !state.busy) return unhealthy("containerd is not running");
-    const auto status = ask_cri(TRY(node_->root.outside(setup.socket())), with_handlers);
+    const auto status = node_->cri->status(TRY(node_->root.outside(setup.socket())), with_handlers);
     if (!status && now() >= deadline) return unhealthy(status.error().message);
     if (!status) continue;
     // containerd loads its plugins once, before it listens, so these two answers are final.
@@ -113,11 +113,11 @@ Result<CriStatus> Probes::wait_for_cri(Duration patience, bool with_handlers) co
 }
 
 Result<bool> Probes::is_retired(const std::string& unit) const {
-  return is_among(unit, deleted_names_) && !TRY(node_->systemd()->state(unit)).loaded;
+  return is_among(unit, deleted_names_) && !TRY(node_->systemd->state(unit)).loaded;
 }
 
 Status Probes::containerd(const Announce& announce) const {
-  const bool restarted = TRY(node_->systemd()->state(facts_.containerd_unit)).started != before_.containerd_started;
+  const bool restarted = TRY(node_->systemd->state(facts_.containerd_unit)).started != before_.containerd_started;
   if ((!before_.cri_up && !restarted) || TRY(is_retired(facts_.containerd_unit))) return {};
   TRY(announce("probe " + facts_.containerd_unit, timing_.step + 10s));
   const auto up = wait_for_cri(before_.cri_up ? timing_.step : short_patience, restarted);
@@ -129,7 +129,7 @@ Status Probes::containerd(const Announce& announce) const {
 }
 
 Status Probes::kubelet(const Announce& announce, bool wary) const {
-  const bool absent = !before_.kubelet.up && !TRY(node_->systemd()->state(facts_.kubelet_unit)).loaded;
+  const bool absent = !before_.kubelet.up && !TRY(node_->systemd->state(facts_.kubelet_unit)).loaded;
   if (absent || TRY(is_retired(facts_.kubelet_unit))) return {};
   TRY(announce("probe " + facts_.kubelet_unit, kubelet_.longest()));
   return kubelet_.check(wary, *warnings_);

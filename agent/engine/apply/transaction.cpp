@@ -14,7 +14,9 @@
 namespace nodesmith {
 
 UndoContext undo_context(const Node& node) {
-  return {.root = &node.root, .systemd = node.systemd(), .tell = [](const std::string& step) { log_step(step); }};
+  return {.root = &node.root, .systemd = node.systemd.get(), .run = node.run, .tell = [](const std::string& step) {
+            log_step(step);
+          }};
 }
 
 Transaction::Transaction(const Node& node, const Request& request, const Ledger& before, Artifacts& artifacts,
@@ -132,7 +134,7 @@ Status Transaction::commit() {
 Fault Transaction::fault_from(const Problem& problem) {
   Fault fault{problem, step_, std::exchange(output_, {})};
   if (node_->live() && std::ranges::find(log_.units, problem.place, &UndoLog::Unit::name) != log_.units.end()) {
-    fault.log = journal_excerpt(problem.place, parse_utc(log_.attempt.time).value_or(WallTime()));
+    fault.log = journal_excerpt(node_->run, problem.place, parse_utc(log_.attempt.time).value_or(WallTime()));
   }
   return fault;
 }

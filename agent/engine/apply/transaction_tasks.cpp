@@ -39,7 +39,7 @@ Status Transaction::run_tasks(Phase phase, std::size_t first) {
 Status Transaction::run_task(std::size_t index) {
   const Plan& plan = report_->plan;
   const Task& task = plan.tasks[index];
-  const Jobs jobs(node_->root, *node_->systemd(), [](const std::string& line) { log_step(line); });
+  const Jobs jobs(node_->root, *node_->systemd, node_->run, [](const std::string& line) { log_step(line); });
   const std::string id = cat(log_.attempt.id, '-', index);
   const bool packages = task.kind == Task::Kind::Packages;
   if (jobs.was_started(task.job, id))

@@ -50,7 +50,7 @@ Status Transaction::note_units() {
     if (const auto noted = std::ranges::find(known, name, &UndoLog::Unit::name); noted != known.end()) {
       unit.was = noted->was;
     } else if (node_->live()) {
-      unit.was = was(TRY(node_->systemd()->state(name)));
+      unit.was = was(TRY(node_->systemd->state(name)));
     }
     log_.units.push_back(std::move(unit));
   }
@@ -61,7 +61,7 @@ Status Transaction::note_units() {
 Status Transaction::stop_units() {
   for (const auto& name : units_to_stop(report_->plan)) {
     TRY(step("stop " + name, request_->timing.step));
-    TRY(node_->systemd()->run(Systemd::Job::Stop, name, request_->timing.step));
+    TRY(node_->systemd->run(Systemd::Job::Stop, name, request_->timing.step));
   }
   return {};
 }
@@ -77,7 +77,7 @@ bool Transaction::must_run(const UndoLog::Unit& unit) const {
 }
 
 Status Transaction::restart(const UndoLog::Unit& unit, Moment epoch) {
-  const Systemd* systemd = node_->systemd();
+  const Systemd* systemd = node_->systemd.get();
   const Duration timeout = request_->timing.step;
   if (!unit.restart && !TRY(fell_with_another(systemd, unit, epoch))) return {};
   if (systemd != nullptr) TRY(step(cat(unit.was == Was::Stopped ? "start " : "restart ", unit.name), 2 * timeout));
@@ -97,7 +97,7 @@ Status Transaction::restart_units() {
   if (node_->live()) TRY(link_devices(*node_));
   if (node_->live() && log_.reload) {
     TRY(step("reload systemd", request_->timing.step));
-    TRY(node_->systemd()->reload(request_->timing.step));
+    TRY(node_->systemd->reload(request_->timing.step));
   }
   const Moment epoch = now();
   for (const auto& unit : log_.units) {
@@ -115,11 +115,11 @@ Status Transaction::probe_units(Moment restarted) {
   for (const auto& unit : log_.units) {
     const bool judged = unit.restart && !is_daemon(unit.name) && (must_run(unit) || unit.was == Was::Stopped);
     if (!node_->live() || !judged || report_->plan.action == Action::Remove ||
-        !TRY(node_->systemd()->state(unit.name)).loaded)
+        !TRY(node_->systemd->state(unit.name)).loaded)
       continue;
     TRY(step("probe " + unit.name, request_->timing.settle));
     pause_for(time_until(restarted + request_->timing.settle));
-    const UnitState state = TRY(node_->systemd()->state(unit.name));
+    const UnitState state = TRY(node_->systemd->state(unit.name));
     if (state.running() ? state.started <= restarted : state.active == "inactive" && !must_run(unit)) continue;
     return fail(Reason::RestartFailed, unit.name, "it does not stay up",
                 state.active == "inactive" ? "a unit that does its work and ends needs Type=oneshot" : "");

@@ -17,17 +17,30 @@ struct CriStatus {
   std::optional<Strings> handlers;  ///< Nothing if the answer does not tell.
 };
 
-/// Nothing if containerd answers, but has no CRI. `socket` is a path of this process's. Problems have no place.
-/// The handlers come with containerd's whole config, which takes a slow node a while to print and to read.
-Result<std::optional<CriStatus>> ask_cri(const std::string& socket, bool with_handlers);
+/// Each `socket` is a path of this process's. Problems have no place.
+class Cri {
+ public:
+  virtual ~Cri() = default;
 
-/// The pods whose sandboxes run, as "NAMESPACE/NAME". Those that name no runtime class are under "".
-Result<std::map<std::string, Strings>> cri_pods_by_handler(const std::string& socket);
+  /// Nothing if containerd answers, but has no CRI. The handlers come with containerd's whole config, which takes a
+  /// slow node a while to print and to read.
+  virtual Result<std::optional<CriStatus>> status(const std::string& socket, bool with_handlers) const = 0;
+  /// The pods whose sandboxes run, as "NAMESPACE/NAME". Those that name no runtime class are under "".
+  virtual Result<std::map<std::string, Strings>> pods_by_handler(const std::string& socket) const = 0;
+  /// Empty if there is no image of this name.
+  virtual Result<std::string> image_id(const std::string& socket, const std::string& name) const = 0;
+  /// As the kubelet does, so through the node's mirrors and with the credentials in its config.
+  virtual Status pull_image(const std::string& socket, const std::string& name, Duration timeout) const = 0;
+};
 
-/// Empty if there is no image of this name.
-Result<std::string> cri_image_id(const std::string& socket, const std::string& name);
-/// As the kubelet does, so through the node's mirrors and with the credentials in its config.
-Status cri_pull_image(const std::string& socket, const std::string& name, Duration timeout);
+/// CRI v1, which containerd serves from 1.6 on.
+class GrpcCri final : public Cri {
+ public:
+  Result<std::optional<CriStatus>> status(const std::string& socket, bool with_handlers) const override;
+  Result<std::map<std::string, Strings>> pods_by_handler(const std::string& socket) const override;
+  Result<std::string> image_id(const std::string& socket, const std::string& name) const override;
+  Status pull_image(const std::string& socket, const std::string& name, Duration timeout) const override;
+};
 
 /// Reads a StatusResponse message.
 Result<CriStatus> parse_cri_status(std::string_view message);

@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <sys/utsname.h>
 
+#include "agent/engine/node/own_programs.h"
+#include "agent/guard/places.h"
 #include "base/architecture.h"
 #include "hostexec/processes.h"
 #include "render/node/kubelet_setup.h"
@@ -53,13 +55,16 @@ Result<Node> Node::open_host() {
     if (!space || setns(space.get(), 0) != 0)
       return not_a_node(fail_errno("", cat("enter the ", kind, " namespace of PID 1")).value().text());
   }
-  SystemdBus bus(TRY(root->outside("/run/systemd/private")));
-  return Node{*std::move(root), std::move(bus)};
+  auto bus = std::make_shared<SystemdBus>(TRY(root->outside("/run/systemd/private")));
+  return Node{.root = *std::move(root),
+              .run = run_on_node,
+              .systemd = std::move(bus),
+              .cri = std::make_shared<GrpcCri>(),
+              .http = send_http,
+              .guard = [] { return own_program(name_of(places::guard), Reason::GuardUnavailable); }};
 }
 
 Result<Node> Node::open_folder(const std::string& folder) { return Node{TRY(NodeRoot::open(folder))}; }
-
-Finished Node::run(const Command& command) const { return run_command(command, live() ? Place::Node : Place::Here); }
 
 std::string Node::boot_id() const { return boot_id_of(root); }
 
@@ -70,7 +75,7 @@ Result<Facts> Node::facts(const std::optional<std::string>& kubelet_unit) const 
               .containerd_version = ProgramVersion([given = containerd_version] { return given; })};
   facts.kubelet_unit = kubelet_unit.value_or(facts.kubelet_unit);
   if (!live()) return facts;
-  facts.unit_runs = [this](const std::string& unit) { return systemd()->state(unit).value_or(UnitState()).running(); };
+  facts.unit_runs = [this](const std::string& unit) { return systemd->state(unit).value_or(UnitState()).running(); };
   facts.daemons = find_daemons(root);
   if (const Daemon* daemon = facts.running("kubelet")) facts.kubelet_unit = daemon->unit;
   if (const Daemon* daemon = facts.running("containerd"); daemon != nullptr && daemon->unit != "docker.service") {

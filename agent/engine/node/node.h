@@ -1,10 +1,14 @@
 // The target of a command: a running node, or a folder that stands for one.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "agent/engine/node/cri.h"
 #include "hostexec/command.h"
+#include "hostexec/http.h"
 #include "hostexec/node_root.h"
 #include "hostexec/systemd.h"
 #include "render/node/facts.h"
@@ -13,7 +17,15 @@ namespace nodesmith {
 
 struct Node {
   NodeRoot root;
-  std::optional<SystemdBus> bus;              ///< Only a running node has one.
+  /// On the node; for a folder, on this machine.
+  RunCommand run = run_here;
+
+  // The further edges, which only a running node has. A test can stand in for each, and for `run`.
+  std::shared_ptr<const SystemdManager> systemd;
+  std::shared_ptr<const Cri> cri;
+  SendHttp http;                               ///< To the kubelet, and to the API server in its name.
+  std::function<Result<std::string>()> guard;  ///< Reads the program that is to guard a change.
+
   std::optional<Version> containerd_version;  ///< Given for a folder, which cannot be asked.
   std::string architecture;                   ///< The same. Empty for this machine's.
 
@@ -22,10 +34,7 @@ struct Node {
   static Result<Node> open_host();
   static Result<Node> open_folder(const std::string& folder);
 
-  [[nodiscard]] bool live() const { return bus.has_value(); }
-  [[nodiscard]] const Systemd* systemd() const { return bus ? &*bus : nullptr; }
-  /// On the node; for a folder, on this machine.
-  [[nodiscard]] Finished run(const Command& command) const;
+  [[nodiscard]] bool live() const { return systemd != nullptr; }
   [[nodiscard]] std::string boot_id() const;
 
   /// Finds the daemons and their units. `kubelet_unit` counts where no kubelet runs. The facts refer to this Node.

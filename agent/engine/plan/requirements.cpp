@@ -36,7 +36,7 @@ Result<Problems> handlers_in_use(const Node& node, const Facts& before, const Fa
   std::erase_if(going, [staying = handlers_of(*to)](const std::string& name) { return is_among(name, staying); });
   if (going.empty()) return problems;
   // A containerd that does not answer may be what the change is to mend.
-  const auto users = cri_pods_by_handler(TRY(node.root.outside(from->socket())));
+  const auto users = node.cri->pods_by_handler(TRY(node.root.outside(from->socket())));
   for (const auto& name : going) {
     if (!users || !users->contains(name)) continue;
     const Strings& pods = users->at(name);

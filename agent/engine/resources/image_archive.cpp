@@ -1,7 +1,7 @@
 #include "agent/engine/resources/image_archive.h"
 
+#include "agent/kube/json.h"
 #include "base/digest.h"
-#include "render/formats/yaml.h"
 #include "render/spec/kinds.h"
 
 namespace nodesmith {
@@ -17,8 +17,8 @@ class ImageReader {
     const auto top = TRY(read_archive_files(*archive_, {"index.json", "manifest.json"}));
     if (top.empty()) return invalid("it is no archive of images: it has neither index.json nor manifest.json");
     const bool oci = top.contains("index.json");
-    const Yaml index = TRY(parse(top.begin()->second));
-    for (const auto& entry : oci ? index["manifests"].items : index.items)
+    const Json index = TRY(parse(top.begin()->second));
+    for (const auto& entry : oci ? items_at(index, {"manifests"}) : items_at(index, {}))
       TRY(oci ? add_oci(entry) : add_docker(entry));
     if (!images_.empty()) return images_;
     if (others_.empty())
@@ -33,20 +33,20 @@ class ImageReader {
     return fail(Reason::ArchiveInvalid, archive_->place, std::move(message));
   }
 
-  Result<Yaml> parse(const std::string& text) const {
-    auto parsed = parse_first_yaml(text, "");
-    if (!parsed) return invalid("one of its manifests is not JSON");
+  Result<Json> parse(const std::string& text) const {
+    Json parsed = json_from(text);
+    if (parsed.is_null()) return invalid("one of its manifests is not JSON");
     return parsed;
   }
 
-  Result<Yaml> read(const std::string& name) const {
+  Result<Json> read(const std::string& name) const {
     const auto found = TRY(read_archive_files(*archive_, {name}));
     if (found.empty()) return invalid("it lacks a manifest or a config of one of its images");
     return parse(found.begin()->second);
   }
 
-  static std::string blob(const Yaml& descriptor) {
-    return "blobs/" + replace_all(descriptor["digest"].text, ":", "/");
+  static std::string blob(const Json& descriptor) {
+    return "blobs/" + replace_all(text_at(descriptor, {"digest"}), ":", "/");
   }
 
   bool is_ours(const std::string& architecture) {
@@ -57,15 +57,16 @@ class ImageReader {
   }
 
   /// Empty if it has no image for the node.
-  Result<std::string> id_under(const Yaml& descriptor, int depth) {
+  Result<std::string> id_under(const Json& descriptor, int depth) {
     constexpr int deepest = 4;
-    if (depth > deepest || !is_ours(descriptor["platform"]["architecture"].text)) return "";
-    const Yaml manifest = TRY(read(blob(descriptor)));
-    for (const auto& inner : manifest["manifests"].items) {
+    if (depth > deepest || !is_ours(text_at(descriptor, {"platform", "architecture"}))) return "";
+    const Json manifest = TRY(read(blob(descriptor)));
+    for (const auto& inner : items_at(manifest, {"manifests"})) {
       if (std::string id = TRY(id_under(inner, depth + 1)); !id.empty()) return id;
     }
-    if (manifest["config"].is_null()) return "";
-    return is_ours(TRY(read(blob(manifest["config"])))["architecture"].text) ? manifest["config"]["digest"].text : "";
+    const Json& config = at(manifest, {"config"});
+    if (config.is_null()) return "";
+    return is_ours(text_at(TRY(read(blob(config))), {"architecture"})) ? text_at(config, {"digest"}) : "";
   }
 
   Status add(const std::string& name, const std::string& id) {
@@ -76,20 +77,20 @@ class ImageReader {
     return {};
   }
 
-  Status add_oci(const Yaml& descriptor) {
-    std::string name = descriptor["annotations"]["io.containerd.image.name"].text;
-    if (name.empty()) name = descriptor["annotations"]["org.opencontainers.image.ref.name"].text;
+  Status add_oci(const Json& descriptor) {
+    std::string name = text_at(descriptor, {"annotations", "io.containerd.image.name"});
+    if (name.empty()) name = text_at(descriptor, {"annotations", "org.opencontainers.image.ref.name"});
     // Otherwise it is only a tag.
     return name.find_first_of("/:@") == std::string::npos ? Status() : add(name, TRY(id_under(descriptor, 0)));
   }
 
-  Status add_docker(const Yaml& entry) {
-    const std::string& config = entry["Config"].text;
+  Status add_docker(const Json& entry) {
+    const std::string config = text_at(entry, {"Config"});
     const auto found = TRY(read_archive_files(*archive_, {config}));
     if (found.empty()) return invalid("it lacks the config of one of its images");
-    if (!is_ours(TRY(parse(found.begin()->second))["architecture"].text)) return {};
-    for (const auto& tag : entry["RepoTags"].items)
-      TRY(add(full_image_name(tag.text), "sha256:" + sha256(found.begin()->second)));
+    if (!is_ours(text_at(TRY(parse(found.begin()->second)), {"architecture"}))) return {};
+    for (const auto& tag : items_at(entry, {"RepoTags"}))
+      TRY(add(full_image_name(text_at(tag, {})), "sha256:" + sha256(found.begin()->second)));
     return {};
   }
 

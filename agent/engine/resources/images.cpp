@@ -32,8 +32,8 @@ class Store {
   }
 
   /// Empty if there is none of this name.
-  Result<std::string> id_of(const std::string& name) const { return cri_image_id(socket_, name); }
-  Status pull(const std::string& name) const { return cri_pull_image(socket_, name, image_timeout); }
+  Result<std::string> id_of(const std::string& name) const { return node_->cri->image_id(socket_, name); }
+  Status pull(const std::string& name) const { return node_->cri->pull_image(socket_, name, image_timeout); }
 
   [[nodiscard]] Strings command(const Strings& words) const {
     Strings all = ctr_;

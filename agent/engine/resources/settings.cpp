@@ -30,7 +30,7 @@ Result<Value> present_value(const Node& node, const Setting& setting) {
     const auto text = node.root.read(sysctl_path(setting.name)).value_or(std::nullopt);
     return text ? Value(single_spaced(*text)) : std::nullopt;
   }
-  const UnitState state = TRY(node.systemd()->state(setting.name));
+  const UnitState state = TRY(node.systemd->state(setting.name));
   if (state.running() || state.busy) return Setting::on;
   return is_among(state.active, {"inactive", "failed"}) ? Setting::off : failing;
 }
@@ -102,7 +102,7 @@ Status claim(const Node& node, const Setting& setting, const std::string& owner,
 Status settle_restarts(const Node& node, const Ledger& ledger, Plan& plan) {
   Effects& effects = plan.effects;
   for (const auto& unit : std::exchange(effects.refresh, {})) {
-    if (!node.live() || TRY(node.systemd()->state(unit)).active != "inactive") add_once(effects.restart, unit);
+    if (!node.live() || TRY(node.systemd->state(unit)).active != "inactive") add_once(effects.restart, unit);
   }
   for (const auto& change : plan.settings) {
     if (change.after.kind != Kind::Unit) continue;

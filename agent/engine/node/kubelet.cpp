@@ -1,12 +1,26 @@
-#include "agent/engine/node/lease.h"
+#include "agent/engine/node/kubelet.h"
 
-#include "render/formats/yaml.h"
+#include "agent/kube/json.h"
 
 namespace nodesmith {
 
+Status ask_healthz(const Node& node, const KubeletSetup& kubelet) {
+  const std::string port = kubelet.setting("healthzPort", "healthz-port");
+  if (port == "0") return {};
+  std::string host = kubelet.setting("healthzBindAddress", "healthz-bind-address");
+  if (is_among(host, {"", "0.0.0.0", "::"})) host = "127.0.0.1";
+  const std::string url =
+      cat("http://", contains(host, ":") ? cat('[', host, ']') : host, ':', port.empty() ? "10248" : port, "/healthz");
+  const auto response = node.http({url});
+  if (response && response->status == 200) return {};
+  return fail(Reason::KubeletUnhealthy, kubelet.service.unit.name,
+              cat(url, response ? cat(" answers with status ", response->status)
+                                : " does not answer: " + response.error().message));
+}
+
 KubeconfigHost kubeconfig_host(const Node& node) {
   return {[&node](const std::string& path) -> Result<std::string> { return TRY(node.root.read(path)).value_or(""); },
-          [&node](const Command& command) { return node.run(command); }};
+          node.run};
 }
 
 Result<HttpRequest> request_as_kubelet(const Node& node, const std::string& kubeconfig) {
@@ -25,6 +39,7 @@ Result<HttpRequest> request_as_kubelet(const Node& node, const std::string& kube
 
 Result<LeaseReader> LeaseReader::open(const Node& node, const std::string& kubeconfig) {
   LeaseReader reader;
+  reader.http_ = node.http;
   reader.request_ = TRY(request_as_kubelet(node, kubeconfig));
   reader.request_.url += "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/";
   return reader;
@@ -36,13 +51,13 @@ Result<std::optional<WallTime>> LeaseReader::renewed(const std::string& node_nam
   const auto unreachable = [&](std::string_view why) {
     return fail(Reason::ApiServerUnreachable, cat("the Lease of ", node_name), cat("cannot read it: ", why));
   };
-  const auto response = send_http(request);
+  const auto response = http_(request);
   if (!response) return unreachable(response.error().message);
   if (response->status == 404) return std::nullopt;
-  const auto lease = parse_first_yaml(response->body, "");
-  if (response->status != 200 || !lease)
+  const Json lease = json_from(response->body);
+  if (response->status != 200 || lease.is_null())
     return unreachable(cat("the API server answers with status ", response->status));
-  return parse_utc((*lease)["spec"]["renewTime"].text);
+  return parse_utc(text_at(lease, {"spec", "renewTime"}));
 }
 
 }  // namespace nodesmith

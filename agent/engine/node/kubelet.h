@@ -1,5 +1,4 @@
-// The node's Lease, read with the kubelet's own credentials. Its renewal is the proof that a restarted kubelet reaches
-// the API server: a Node stays Ready for most of a minute after its kubelet has died.
+// Asks a running kubelet how it is, and the API server whether it hears from the kubelet.
 #pragma once
 
 #include <optional>
@@ -9,8 +8,12 @@
 #include "agent/kube/kubeconfig.h"
 #include "base/clock.h"
 #include "hostexec/http.h"
+#include "render/node/kubelet_setup.h"
 
 namespace nodesmith {
+
+/// Passes without a question if the kubelet has no health port.
+Status ask_healthz(const Node& node, const KubeletSetup& kubelet);
 
 /// For a kubeconfig whose files and credential plugins are the node's.
 KubeconfigHost kubeconfig_host(const Node& node);
@@ -18,6 +21,8 @@ KubeconfigHost kubeconfig_host(const Node& node);
 /// A request to the API server with the credentials of a kubeconfig on the node. Its URL is the server's alone.
 Result<HttpRequest> request_as_kubelet(const Node& node, const std::string& kubeconfig);
 
+/// The node's Lease, read with the kubelet's own credentials. Its renewal is the proof that a restarted kubelet reaches
+/// the API server: a Node stays Ready for most of a minute after its kubelet has died.
 class LeaseReader {
  public:
   /// Copies the credentials, so that a change which spoils them does not blind the reader too.
@@ -28,6 +33,7 @@ class LeaseReader {
   Result<std::optional<WallTime>> renewed(const std::string& node_name) const;
 
  private:
+  SendHttp http_;
   HttpRequest request_;
 };
 
