@@ -17,6 +17,8 @@ struct Problem {
   std::string place;    ///< A document's file, line and field, or a file or unit on the node.
   std::string message;  ///< The cause.
   std::string hint;     ///< What to do about it.
+  /// Those that an OwnerConflict is between. It is not stored.
+  std::vector<std::string> owners;
 
   /// "place: message (hint)"
   [[nodiscard]] std::string text() const;

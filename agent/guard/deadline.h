@@ -18,10 +18,12 @@ struct Deadline {
   std::int64_t process_started = 0;
   Moment due;
   std::string step;
+  std::string unit;  ///< The one that the step is about, if any.
 };
 
 /// Gives this process `timeout`, and some slack, for `step`. It lives in /run, so it does not outlast a boot.
-Status extend_deadline(const NodeRoot& root, const std::string& change, const std::string& step, Duration timeout);
+Status extend_deadline(const NodeRoot& root, const std::string& change, const std::string& step, Duration timeout,
+                       const std::string& unit = {});
 
 std::optional<Deadline> read_deadline(const NodeFiles& node);
 

@@ -109,7 +109,7 @@ Result<JobResult> Jobs::follow(const JobOrder& order) const {
       kept += line + '\n';
     }
     kept = join(last_lines(kept, 20), "\n") + '\n';
-    if (!failure && gone) failure = stopped_job;
+    if (!failure && gone) return JobResult{"was stopped by someone else", output_excerpt(kept), /*stopped=*/true};
     if (!failure && now() > deadline) {
       std::ignore = systemd_->run(Systemd::Job::Stop, order.unit, 1s);
       failure = cat("timed out after ", duration_text(order.job.timeout), ", and does not end");

@@ -45,12 +45,10 @@ struct JobOrder {
 /// The last one that was given on this node since its boot, if any.
 Result<std::optional<JobOrder>> read_job_order(const NodeFiles& node);
 
-/// The failure of a job whose unit was stopped, as by a shutdown.
-constexpr const char* stopped_job = "was stopped by someone else";
-
 struct JobResult {
   std::string failure;  ///< "exited with status 3". Empty on success.
   Strings last_lines;
+  bool stopped = false;  ///< Its unit was stopped by someone else, as by a shutdown.
 };
 
 class Jobs {

@@ -47,7 +47,7 @@ void stop_new_units(const UndoContext& context, const UndoLog& log) {
   if (context.systemd == nullptr || context.booting || !log.switched) return;
   for (const auto& unit : std::views::reverse(log.units)) {
     if (!unit.restart || unit.was != Was::Stopped) continue;
-    announce(context, log, "undo: stop " + unit.name, log.step_timeout);
+    announce(context, log, "undo: stop " + unit.name, log.step_timeout, unit.name);
     std::ignore = context.systemd->run(Systemd::Job::Stop, unit.name, log.step_timeout);  // It may have no file now.
   }
 }
@@ -58,7 +58,7 @@ Status restore_unit(const UndoContext& context, const UndoLog& log, const UndoLo
   if (!owed && (unit.was != Was::Running || TRY(context.systemd->state(unit.name)).running())) return {};
 
   if (unit.was == Was::Stopped) return drop_stale_state(*context.root, unit);
-  announce(context, log, "undo: restart " + unit.name, 2 * log.step_timeout);
+  announce(context, log, "undo: restart " + unit.name, 2 * log.step_timeout, unit.name);
   const Status restarted =
       restart_unit(*context.root, context.systemd, owed ? unit : UndoLog::Unit{unit.name}, epoch, log.step_timeout);
   return unit.was == Was::Running ? restarted : Status();
@@ -103,8 +103,7 @@ Fault interruption(const UndoContext& context, const UndoLog& log) {
     fault.problem = {Reason::DeadlineExceeded, "", "the process that made the change hung, and was ended"};
   for (const auto& unit : log.units) {
     if (context.systemd == nullptr || unit.was != Was::Running || !fault.log.empty()) continue;
-    if (const auto state = context.systemd->state(unit.name);
-        state && state->running() && !contains(fault.step, unit.name))
+    if (const auto state = context.systemd->state(unit.name); state && state->running() && deadline->unit != unit.name)
       continue;
     fault.problem.place = unit.name;
     fault.log = journal_excerpt(context.run, unit.name, parse_utc(log.attempt.time).value_or(WallTime()));
@@ -123,10 +122,11 @@ std::string after_swaps(const UndoLog& log, std::string path) {
 
 }  // namespace
 
-void announce(const UndoContext& context, const UndoLog& log, const std::string& step, Duration timeout) {
+void announce(const UndoContext& context, const UndoLog& log, const std::string& step, Duration timeout,
+              const std::string& unit) {
   context.tell(step);
   // Without a deadline the guard cannot end us if we hang, which is no reason to stop an undo.
-  if (context.systemd != nullptr) std::ignore = extend_deadline(*context.root, log.attempt.id, step, timeout);
+  if (context.systemd != nullptr) std::ignore = extend_deadline(*context.root, log.attempt.id, step, timeout, unit);
 }
 
 Status restart_unit(const NodeRoot& root, const Systemd* systemd, const UndoLog::Unit& unit, Moment epoch,

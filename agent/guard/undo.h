@@ -21,8 +21,9 @@ struct UndoContext {
   Duration settle{};  ///< How long the restarted units must stay up, for a caller that has no probes.
 };
 
-/// Tells a step of an undo, and gives it `timeout`.
-void announce(const UndoContext& context, const UndoLog& log, const std::string& step, Duration timeout);
+/// Tells a step of an undo, which may be about a `unit`, and gives it `timeout`.
+void announce(const UndoContext& context, const UndoLog& log, const std::string& step, Duration timeout,
+              const std::string& unit = {});
 
 /// Restarts a unit, without its stale state. `epoch` is when the files were switched and systemd had read them: a unit
 /// that has started since, along with one that it requires, is not restarted a second time. One that no longer has a

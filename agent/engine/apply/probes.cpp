@@ -116,10 +116,10 @@ Result<bool> Probes::is_retired(const std::string& unit) const {
   return is_among(unit, deleted_names_) && !TRY(node_->systemd->state(unit)).loaded;
 }
 
-Status Probes::containerd(const Announce& announce) const {
+Status Probes::containerd(Progress& progress) const {
   const bool restarted = TRY(node_->systemd->state(facts_.containerd_unit)).started != before_.containerd_started;
   if ((!before_.cri_up && !restarted) || TRY(is_retired(facts_.containerd_unit))) return {};
-  TRY(announce("probe " + facts_.containerd_unit, timing_.step + 10s));
+  TRY(progress.step_on(facts_.containerd_unit, "probe " + facts_.containerd_unit, timing_.step + 10s));
   const auto up = wait_for_cri(before_.cri_up ? timing_.step : short_patience, restarted);
   if (!up && before_.cri_up) return Failure(up.error());
   if (!up)
@@ -128,16 +128,16 @@ Status Probes::containerd(const Announce& announce) const {
   return {};
 }
 
-Status Probes::kubelet(const Announce& announce, bool wary) const {
+Status Probes::kubelet(Progress& progress, bool wary) const {
   const bool absent = !before_.kubelet.up && !TRY(node_->systemd->state(facts_.kubelet_unit)).loaded;
   if (absent || TRY(is_retired(facts_.kubelet_unit))) return {};
-  TRY(announce("probe " + facts_.kubelet_unit, kubelet_.longest()));
+  TRY(progress.step_on(facts_.kubelet_unit, "probe " + facts_.kubelet_unit, kubelet_.longest()));
   return kubelet_.check(wary, *warnings_);
 }
 
-Status Probes::health_checks(const Announce& announce, const Ledger& ledger, Strings& output) const {
+Status Probes::health_checks(Progress& progress, const Ledger& ledger, Strings& output) const {
   for (const auto& [check, title] : checks_of(ledger)) {
-    TRY(announce("run " + title, check.timeout));
+    TRY(progress.step("run " + title, check.timeout));
     const Finished finished = run_check(*node_, check, check.timeout);
     if (finished.succeeded()) continue;
     if (std::ranges::find(before_.failing_checks, check) != before_.failing_checks.end()) {

@@ -1,13 +1,13 @@
 // A running node's health before a change, and whether it is as good afterwards.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
 #include "agent/engine/apply/kubelet_probe.h"
 #include "agent/engine/node/cri.h"
 #include "agent/engine/node/node.h"
+#include "agent/engine/resources/progress.h"
 #include "agent/engine/state/request.h"
 
 namespace nodesmith {
@@ -25,9 +25,6 @@ std::optional<Fault> failing_health_check(const Node& node, const Ledger& ledger
 
 class Probes {
  public:
-  /// Called before each probe with its name and the longest that it may take.
-  using Announce = std::function<Status(const std::string&, Duration)>;
-
   /// `warnings` must outlive this.
   Probes(const Node& node, const Plan& plan, Timing timing, Problems& warnings);
 
@@ -38,10 +35,10 @@ class Probes {
   [[nodiscard]] const Health& health() const { return before_; }
 
   /// CRI is up; if containerd has been restarted, with the handlers that its config now has.
-  Status containerd(const Announce& announce) const;
-  Status kubelet(const Announce& announce, bool wary) const;
+  Status containerd(Progress& progress) const;
+  Status kubelet(Progress& progress, bool wary) const;
   /// Those of every owner in `ledger`. `output` gets the last lines of one that fails.
-  Status health_checks(const Announce& announce, const Ledger& ledger, Strings& output) const;
+  Status health_checks(Progress& progress, const Ledger& ledger, Strings& output) const;
 
  private:
   Result<CriStatus> wait_for_cri(Duration patience, bool with_handlers) const;

@@ -26,8 +26,7 @@ Transaction::Transaction(const Node& node, const Request& request, const Ledger&
       before_(&before),
       artifacts_(&artifacts),
       replan_(std::move(replan)),
-      report_(&report),
-      announce_([this](const std::string& name, Duration timeout) { return step(name, timeout); }) {}
+      report_(&report) {}
 
 void Transaction::run(Attempt attempt) {
   log_ = {std::move(attempt), request_->timing.step};
@@ -96,10 +95,10 @@ Status Transaction::change(std::size_t first_task) {
   return commit();
 }
 
-Status Transaction::step(const std::string& name, Duration timeout) {
+Status Transaction::step_on(const std::string& unit, const std::string& name, Duration timeout) {
   step_ = name;
   log_step(name, {{"STEP", name}});
-  return recorded_ && node_->live() ? extend_deadline(node_->root, log_.attempt.id, name, timeout) : Status();
+  return recorded_ && node_->live() ? extend_deadline(node_->root, log_.attempt.id, name, timeout, unit) : Status();
 }
 
 Status Transaction::intend(UndoAction action) {
@@ -118,9 +117,9 @@ Status Transaction::record() {
 /// Runs the health checks of the owners in `ledger`.
 Status Transaction::probe(const Ledger& ledger) {
   if (!probes_) return {};
-  TRY(probes_->containerd(announce_));
-  TRY(probes_->kubelet(announce_, !log_.actions.empty()));
-  return probes_->health_checks(announce_, ledger, output_);
+  TRY(probes_->containerd(*this));
+  TRY(probes_->kubelet(*this, !log_.actions.empty()));
+  return probes_->health_checks(*this, ledger, output_);
 }
 
 Status Transaction::commit() {

@@ -32,7 +32,7 @@ class Transaction final : Progress {
   /// For a step whose time depends on the size of an artifact.
   static constexpr Duration long_work = 1h;
 
-  Status step(const std::string& name, Duration timeout) override;
+  Status step_on(const std::string& unit, const std::string& name, Duration timeout) override;
   Status intend(UndoAction action) override;
 
   void conclude(const Status& done);
@@ -74,7 +74,7 @@ class Transaction final : Progress {
   UndoLog log_;
   bool recorded_ = false;
   std::optional<Probes> probes_;
-  Probes::Announce announce_;
+
   std::string step_;
   Strings output_;  ///< Of the script or the health check that has failed.
 };

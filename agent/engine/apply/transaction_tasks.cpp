@@ -55,7 +55,7 @@ Status Transaction::run_task(std::size_t index) {
   const JobResult result = TRY(jobs.run(task.job, id));
   output_ = result.last_lines;
   if (result.failure.empty()) return verify(task);
-  if (result.failure == stopped_job) return fail(Reason::Interrupted, task.place, "it " + result.failure);
+  if (result.stopped) return fail(Reason::Interrupted, task.place, "it " + result.failure);
   if (packages) return fail(Reason::PackageFailed, task.place, cat(task.job.args.front(), ' ', result.failure));
   if (task.kind == Task::Kind::Script) return fail(Reason::ScriptFailed, task.place, "the script " + result.failure);
   return fail(Reason::ScriptFailed, task.place, "its undo " + result.failure, "--force goes on without it");

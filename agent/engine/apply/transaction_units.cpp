@@ -60,7 +60,7 @@ Status Transaction::note_units() {
 /// Before the switch, while their files still say how.
 Status Transaction::stop_units() {
   for (const auto& name : units_to_stop(report_->plan)) {
-    TRY(step("stop " + name, request_->timing.step));
+    TRY(step_on(name, "stop " + name, request_->timing.step));
     TRY(node_->systemd->run(Systemd::Job::Stop, name, request_->timing.step));
   }
   return {};
@@ -80,7 +80,8 @@ Status Transaction::restart(const UndoLog::Unit& unit, Moment epoch) {
   const Systemd* systemd = node_->systemd.get();
   const Duration timeout = request_->timing.step;
   if (!unit.restart && !TRY(fell_with_another(systemd, unit, epoch))) return {};
-  if (systemd != nullptr) TRY(step(cat(unit.was == Was::Stopped ? "start " : "restart ", unit.name), 2 * timeout));
+  if (systemd != nullptr)
+    TRY(step_on(unit.name, cat(unit.was == Was::Stopped ? "start " : "restart ", unit.name), 2 * timeout));
   Status restarted = restart_unit(node_->root, systemd, unit, epoch, timeout);
   if (restarted) return {};
   // A daemon that was stopped belongs to a node that has not joined yet.
@@ -104,7 +105,7 @@ Status Transaction::restart_units() {
     TRY(restart(unit, epoch));
     if (!probes_ || unit.name != plan.facts.containerd_unit) continue;
     // Without CRI the others would fail too, and take the blame. They may need the images.
-    if (unit.restart) TRY(probes_->containerd(announce_));
+    if (unit.restart) TRY(probes_->containerd(*this));
     TRY(change_images(*node_, plan, *artifacts_, *this, report_->warnings));
   }
   return {};
@@ -117,7 +118,7 @@ Status Transaction::probe_units(Moment restarted) {
     if (!node_->live() || !judged || report_->plan.action == Action::Remove ||
         !TRY(node_->systemd->state(unit.name)).loaded)
       continue;
-    TRY(step("probe " + unit.name, request_->timing.settle));
+    TRY(step_on(unit.name, "probe " + unit.name, request_->timing.settle));
     pause_for(time_until(restarted + request_->timing.settle));
     const UnitState state = TRY(node_->systemd->state(unit.name));
     if (state.running() ? state.started <= restarted : state.active == "inactive" && !must_run(unit)) continue;

@@ -46,7 +46,8 @@ Result<NodeStatus> read_node_status(const NodeFiles& node) {
     return status;
   }
   status.drift = TRY(find_drift(status.ledger, node));
-  for (auto& [problem, owners] : status.drift) {
+  for (auto& drift : status.drift) {
+    Problem& problem = drift.problem;
     if (const auto conflict = end_of_repairs(problem.place, status.ledger)) {
       problem = {conflict->reason, problem.place, cat(problem.message, "; ", conflict->message), conflict->hint};
     }
@@ -61,7 +62,7 @@ Status add_planned_drift(const Node& node, NodeStatus& status) {
   for (const auto& [name, record] : status.ledger.owners) {
     const auto add = [&, &owner = name](const Problem& problem) {
       const auto same_place = [&](const Drift& known) {
-        return problem.place == known.problem.place || problem.place.starts_with(known.problem.place + ':');
+        return problem.place == known.problem.place || (!problem.place.empty() && problem.place == known.unreadable_at);
       };
       if (std::ranges::none_of(status.drift, same_place)) status.drift.push_back({problem, {owner}});
     };

@@ -119,10 +119,8 @@ Status collect_files(const Node& node, const PlanDraft& draft, Plan& plan) {
   for (const auto& drift : TRY(find_drift(plan.ledger, node.root))) {
     if (std::ranges::find(plan.files, drift.problem.place, &FileChange::path) == plan.files.end()) continue;
     if (draft.staying(drift.owners) == drift.owners) continue;
-    const auto left = [&](const Problem& one) {
-      return one.place == drift.problem.place && one.message.starts_with(drift.problem.message);
-    };
-    if (std::ranges::none_of(draft.warnings, left)) plan.warnings.push_back(drift.problem);
+    if (std::ranges::find(draft.drift_left, drift.problem) == draft.drift_left.end())
+      plan.warnings.push_back(drift.problem);
   }
   return {};
 }

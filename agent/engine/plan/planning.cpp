@@ -22,12 +22,11 @@ void keep_boot_scripts(const Plan& whole, Plan& plan) {
   }
 }
 
-/// The holder that `problem` names, if that is a conflict with a pool which the node has left.
+/// The pool that the node has left, if `problem` is a conflict with one.
 std::optional<std::string> left_pool_in(const Problem& problem, const Request& request, const Ledger& ledger) {
-  if (problem.reason != Reason::OwnerConflict || request.pools.value_or(Strings()).empty()) return std::nullopt;
+  if (request.pools.value_or(Strings()).empty()) return std::nullopt;
   for (const auto& [name, record] : ledger.owners) {
-    if (record.pooled && !is_among(name_of(name), *request.pools) && is_among(name, split(problem.message, ' ')))
-      return name;
+    if (record.pooled && !is_among(name_of(name), *request.pools) && is_among(name, problem.owners)) return name;
   }
   return std::nullopt;
 }

@@ -55,9 +55,12 @@ Status refuse_rival_runtimes(const Ledger& ledger) {
     for (const auto& runtime : record.runtimes) {
       for (const auto& [other, holder] : holders) {
         if (!are_rivals(runtime, other)) continue;
-        return fail(Reason::OwnerConflict, "",
+        return Failure(
+            Problem{Reason::OwnerConflict,
+                    "",
                     cat(holder, " has ", other, " and ", owner, " has ", runtime, ", which cannot share a node"),
-                    "keep the node in one of their pools, or remove one of them");
+                    "keep the node in one of their pools, or remove one of them",
+                    {holder, owner}});
       }
       holders.emplace(runtime, owner);
     }

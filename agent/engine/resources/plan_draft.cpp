@@ -12,6 +12,14 @@ void PlanDraft::put(const std::string& path, FileState state, const Touch& touch
   all.free_form = all.free_form || touch.free_form;
 }
 
+void PlanDraft::leave_changed(const std::string& path, const std::string& change, const Strings& owners,
+                              std::string hint) {
+  drift_left.push_back({Reason::Drift, path, change});
+  add_problems(warnings,
+               {{Reason::LeftInPlace, path,
+                 cat(change, " since ", join(owners, " and "), " wrote it, so it stays as it is"), std::move(hint)}});
+}
+
 Strings PlanDraft::staying(Strings owners) const {
   std::erase_if(owners, [&](const std::string& owner) { return is_among(owner, leaving); });
   return owners;
@@ -32,9 +40,11 @@ void add_owner(Strings& owners, const std::string& owner) {
 Failure conflict(const std::string& place, const std::string& claimant, const Strings& holders) {
   if (holders == Strings{claimant})
     return fail(Reason::OwnerConflict, place, cat(claimant, " declares it twice, in different ways"));
-  return fail(Reason::OwnerConflict, place,
-              cat(claimant, " and ", join(holders, " and "), " want different things here"),
-              cat("make them agree, give the old one an empty spec, or run nodesmith remove ", join(holders, " ")));
+  Strings all = holders;
+  all.push_back(claimant);
+  return Failure(Problem{
+      Reason::OwnerConflict, place, cat(claimant, " and ", join(holders, " and "), " want different things here"),
+      cat("make them agree, give the old one an empty spec, or run nodesmith remove ", join(holders, " ")), all});
 }
 
 Result<std::vector<Drift>> find_drift(const Ledger& ledger, const NodeFiles& node) {

@@ -26,9 +26,12 @@ struct PlanDraft {
   std::map<std::string, Touch> touched;
   std::map<std::string, std::map<std::string, std::string>> drop_ins;  ///< Of each install, as first claimed.
   Problems warnings;
+  Problems drift_left;             ///< What `leave_changed` has spoken of.
   Problems missing_prerequisites;  ///< As those of `Resources`.
 
   void put(const std::string& path, FileState state, const Touch& touch);
+  /// Warns that what `owners` give up at `path` stays, because of someone else's `change` to it.
+  void leave_changed(const std::string& path, const std::string& change, const Strings& owners, std::string hint = {});
   /// `owners` without those that leave.
   [[nodiscard]] Strings staying(Strings owners) const;
   /// What stands at a path that we are to write: a file, a link or nothing.
@@ -59,6 +62,7 @@ Failure conflict(const std::string& place, const std::string& claimant, const St
 struct Drift {
   Problem problem;
   Strings owners;
+  std::string unreadable_at;  ///< The line at which its file no longer parses, which stops a plan too.
 };
 
 // Whole files. All `withdraw`s come before any `claim`, since a path may pass from one kind to the other.

@@ -1,4 +1,4 @@
-// What the code for one kind of resource needs of the transaction that it works in.
+// What the probes, and the code for one kind of resource, need of the transaction that they work in.
 #pragma once
 
 #include <string>
@@ -11,9 +11,11 @@ class Progress {
  public:
   virtual ~Progress() = default;
 
-  /// Tells what is done next, and gives it `timeout` before the guard steps in.
-  virtual Status step(const std::string& name, Duration timeout) = 0;
-  /// Puts an undo action in the undo log. It may be begun once this has returned.
+  /// Tells what is done next, and gives it `timeout` before the guard steps in. If it does, its report has the journal
+  /// of `unit`.
+  virtual Status step_on(const std::string& unit, const std::string& name, Duration timeout) = 0;
+  Status step(const std::string& name, Duration timeout) { return step_on("", name, timeout); }
+  /// Puts an action in the undo log. It may be begun once this has returned.
   virtual Status intend(UndoAction action) = 0;
 };
 

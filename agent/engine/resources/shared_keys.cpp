@@ -49,9 +49,7 @@ Status restore(PlanDraft& draft, const std::string& path, const KeyRecord& recor
                std::span<KeyRecord> later) {
   Opened file = TRY(open_shared(draft.node, path, format));
   if (const std::string changed = TRY(difference(record, file, format)); !changed.empty()) {
-    add_problems(draft.warnings,
-                 {{Reason::LeftInPlace, path,
-                   cat(changed, " since ", join(record.owners, " and "), " wrote it, so it stays as it is")}});
+    draft.leave_changed(path, changed, record.owners);
     // The value that stays is a credential too, so the file must stay private.
     if (record.secret && file.keys.has(record.key)) draft.ledger.shared.at(path).original_mode = private_mode;
     return {};
@@ -220,7 +218,7 @@ Result<std::vector<Drift>> drifted_keys(const Ledger& ledger, const NodeFiles& n
       if (changed.empty()) continue;
       const Problem problem{Reason::Drift, path, std::move(changed)};
       auto same = std::ranges::find(drifts, problem, &Drift::problem);
-      if (same == drifts.end()) same = drifts.insert(same, {problem});
+      if (same == drifts.end()) same = drifts.insert(same, {problem, {}, found ? "" : found.error().place});
       for (const auto& owner : key.owners) add_once(same->owners, owner);
     }
   }

@@ -47,9 +47,7 @@ Status restore(PlanDraft& draft, const std::string& path, const FileRecord& reco
     if (present.kind == record.original.kind && present.content == record.original.content) return {};
     const std::string hint =
         present.exists() && record.original.exists() ? TRY(set_original_aside(draft, path, record)) : "";
-    draft.warnings.push_back({Reason::LeftInPlace, path,
-                              cat(changed, " since ", join(record.owners, " and "), " wrote it, so it stays as it is"),
-                              hint});
+    draft.leave_changed(path, changed, record.owners, hint);
     return {};
   }
   draft.put(
