@@ -12,13 +12,11 @@ namespace {
 std::string extent_of(const Plan& plan) {
   if (!plan.touches_node()) return "only the ledger";
   Strings parts = {counted(plan.files.size() + plan.installs.size(), "file")};
-  const auto kernel =
-      std::ranges::count_if(plan.settings, [](const auto& one) { return one.after.kind != Setting::Kind::Unit; });
-  for (const auto& [count, noun] : {std::pair{plan.packages().size(), "package"},
-                                    {plan.scripts().size(), "script"},
-                                    {static_cast<std::size_t>(kernel), "kernel setting"},
-                                    {plan.images.size(), "image"}}) {
-    if (count > 0) parts.push_back(counted(count, noun));
+  Strings nouns(plan.packages().size(), "package");
+  nouns.insert(nouns.end(), plan.scripts().size(), "script");
+  for (const auto& operation : plan.operations) nouns.push_back(operation.noun);
+  for (const auto& noun : nouns) {
+    if (!noun.empty()) add_once(parts, counted(static_cast<std::size_t>(std::ranges::count(nouns, noun)), noun));
   }
   if (plan.facts.live) parts.push_back(counted(plan.effects.restart.size(), "restart"));
   return join(parts, ", ");

@@ -2,16 +2,15 @@
 
 #include <map>
 
-#include "agent/engine/resources/artifact_installs.h"
-#include "agent/engine/resources/image_archive.h"
+#include "agent/engine/resources/install_staging.h"
 
 namespace nodesmith {
 
 Status prefetch(const NodeRoot& root, const Plan& plan, Artifacts& artifacts) {
-  for (const auto& change : plan.images) {
-    if (change.wanted && change.wanted->archive)
-      TRY(images_in(TRY(artifacts.fetch_plain(*change.wanted->archive)), plan.facts.architecture));
+  for (const auto& operation : plan.operations) {
+    if (operation.prefetch) TRY(operation.prefetch(artifacts));
   }
+
   std::map<std::uint64_t, std::uint64_t> by_device;
   for (const auto& change : plan.installs) {
     if (!change.wanted) continue;

@@ -5,7 +5,6 @@
 #include "agent/engine/apply/guard_setup.h"
 #include "agent/engine/apply/prefetch.h"
 #include "agent/engine/plan/requirements.h"
-#include "agent/engine/resources/settings.h"
 #include "agent/guard/deadline.h"
 #include "agent/guard/places.h"
 #include "hostexec/durable.h"
@@ -76,7 +75,7 @@ Status Transaction::change(std::size_t first_task) {
     TRY(stage_files());
     TRY(stop_units());
     TRY(switch_files());
-    TRY(change_kernel(*node_, plan, *this, report_->warnings));
+    TRY(run_operations(Operation::Stage::Kernel));
     TRY(restart_units());
     const Moment restarted = now();
     // The health checks may be about what a later script does.
@@ -104,6 +103,15 @@ Status Transaction::step_on(const std::string& unit, const std::string& name, Du
 Status Transaction::intend(UndoAction action) {
   log_.actions.push_back(std::move(action));
   return record();
+}
+
+Status Transaction::run_operations(Operation::Stage stage) {
+  Plan& plan = report_->plan;
+  for (const auto& operation : plan.operations) {
+    if (operation.stage == stage)
+      TRY(operation.apply({*node_, plan.facts, plan.ledger, *artifacts_, *this, report_->warnings}));
+  }
+  return {};
 }
 
 /// Writes the undo log. From the first time on, the guard watches.

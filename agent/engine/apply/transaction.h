@@ -38,6 +38,7 @@ class Transaction final : Progress {
   void conclude(const Status& done);
   Status begin();
   Status change(std::size_t first_task);
+  Status run_operations(Operation::Stage stage);
   Status record();
   Status probe(const Ledger& ledger);
   Status commit();

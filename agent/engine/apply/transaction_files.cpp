@@ -1,6 +1,6 @@
 // The steps of a transaction that put new files and folders beside the old ones, and switch them.
 #include "agent/engine/apply/transaction.h"
-#include "agent/engine/resources/artifact_installs.h"
+#include "agent/engine/resources/install_staging.h"
 #include "agent/guard/places.h"
 #include "hostexec/durable.h"
 #include "hostexec/log.h"
@@ -15,8 +15,7 @@ Attempt with_extent(Attempt attempt, const Plan& plan) {
   for (const auto& change : plan.files) attempt.files.push_back(change.path);
   for (const auto& change : plan.installs) attempt.files.push_back(change.place);
   attempt.files.resize(std::min(attempt.files.size(), most_files));
-  for (const auto& change : plan.settings) attempt.others.push_back(change.place);
-  for (const auto& change : plan.images) attempt.others.push_back(change.place);
+  for (const auto& operation : plan.operations) attempt.others.push_back(operation.place);
   if (plan.facts.live) attempt.restarts = plan.effects.restart;
   return attempt;
 }

@@ -3,7 +3,6 @@
 
 #include "agent/engine/apply/transaction.h"
 #include "agent/engine/plan/requirements.h"
-#include "agent/engine/resources/images.h"
 #include "agent/engine/resources/settings.h"
 
 namespace nodesmith {
@@ -23,15 +22,6 @@ Result<bool> fell_with_another(const Systemd* systemd, const UndoLog::Unit& unit
   return state.started > epoch && !state.running() && !state.busy;
 }
 
-Strings units_to_stop(const Plan& plan) {
-  Strings names;
-  for (const auto& change : plan.settings) {
-    if (change.after.kind == Setting::Kind::Unit && change.after.value == Setting::off)
-      names.push_back(change.after.name);
-  }
-  return names;
-}
-
 }  // namespace
 
 /// Lists the units in the order of their restarts. How each was is asked once, before anything has touched it.
@@ -39,7 +29,7 @@ Status Transaction::note_units() {
   const Plan& plan = report_->plan;
   Strings names = {plan.facts.containerd_unit};
   for (const auto& name : plan.effects.restart) add_once(names, name);
-  for (const auto& name : units_to_stop(plan)) add_once(names, name);
+  for (const auto& name : plan.stops) add_once(names, name);
   std::erase(names, plan.facts.kubelet_unit);
   names.push_back(plan.facts.kubelet_unit);
   const auto known = std::exchange(log_.units, {});
@@ -59,7 +49,7 @@ Status Transaction::note_units() {
 
 /// Before the switch, while their files still say how.
 Status Transaction::stop_units() {
-  for (const auto& name : units_to_stop(report_->plan)) {
+  for (const auto& name : report_->plan.stops) {
     TRY(step_on(name, "stop " + name, request_->timing.step));
     TRY(node_->systemd->run(Systemd::Job::Stop, name, request_->timing.step));
   }
@@ -71,9 +61,7 @@ bool Transaction::is_daemon(const std::string& unit) const {
 }
 
 bool Transaction::must_run(const UndoLog::Unit& unit) const {
-  const auto& settings = report_->plan.ledger.settings;
-  return unit.was == Was::Running ||
-         (!is_daemon(unit.name) && settings.contains(place_of({Setting::Kind::Unit, unit.name})));
+  return unit.was == Was::Running || (!is_daemon(unit.name) && has_declared_state(report_->plan.ledger, unit.name));
 }
 
 Status Transaction::restart(const UndoLog::Unit& unit, Moment epoch) {
@@ -93,7 +81,7 @@ Status Transaction::restart(const UndoLog::Unit& unit, Moment epoch) {
 }
 
 Status Transaction::restart_units() {
-  Plan& plan = report_->plan;
+  const Plan& plan = report_->plan;
   // A script or a module may have brought more devices.
   if (node_->live()) TRY(link_devices(*node_));
   if (node_->live() && log_.reload) {
@@ -106,7 +94,7 @@ Status Transaction::restart_units() {
     if (!probes_ || unit.name != plan.facts.containerd_unit) continue;
     // Without CRI the others would fail too, and take the blame. They may need the images.
     if (unit.restart) TRY(probes_->containerd(*this));
-    TRY(change_images(*node_, plan, *artifacts_, *this, report_->warnings));
+    TRY(run_operations(Operation::Stage::Containerd));
   }
   return {};
 }

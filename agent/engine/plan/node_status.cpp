@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "agent/engine/plan/planner.h"
-#include "agent/engine/resources/packages.h"
 #include "agent/engine/resources/scripts.h"
 #include "agent/engine/state/retry_limits.h"
 #include "agent/guard/places.h"
@@ -18,22 +17,8 @@ const Attempt* NodeStatus::last_failure() const {
 
 Strings NodeStatus::resources_of(const std::string& owner) const {
   Strings resources;
-  const auto add_held = [&](const auto& records) {
-    for (const auto& [place, record] : records) {
-      if (is_among(owner, record.owners)) resources.push_back(place);
-    }
-  };
-  add_held(ledger.files);
-  for (const auto& [path, shared] : ledger.shared) {
-    for (const auto& key : shared.keys) {
-      if (is_among(owner, key.owners)) resources.push_back(cat(path, ": ", key_text(shared.format, key.key)));
-    }
-  }
-  add_held(ledger.installs);
-  add_held(ledger.settings);
-  add_held(ledger.images);
-  for (const auto& name : ledger.owners.at(owner).packages) resources.push_back(package_place(name));
-  for (const auto& script : ledger.owners.at(owner).scripts) resources.push_back("script " + script.name);
+  for (const ResourceKind* kind : resource_kinds())
+    std::ranges::move(kind->held_by(ledger, owner), std::back_inserter(resources));
   return resources;
 }
 

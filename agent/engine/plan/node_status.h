@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "agent/engine/node/node.h"
-#include "agent/engine/resources/plan_draft.h"
+#include "agent/engine/resources/kinds.h"
 #include "agent/engine/state/ledger.h"
 
 namespace nodesmith {

@@ -4,12 +4,8 @@
 #include <set>
 
 #include "agent/engine/plan/requirements.h"
-#include "agent/engine/resources/artifact_installs.h"
-#include "agent/engine/resources/images.h"
-#include "agent/engine/resources/packages.h"
-#include "agent/engine/resources/plan_draft.h"
+#include "agent/engine/resources/kinds.h"
 #include "agent/engine/resources/scripts.h"
-#include "agent/engine/resources/settings.h"
 #include "agent/guard/places.h"
 #include "render/features/features.h"
 #include "render/runtimes/advertisement.h"
@@ -18,11 +14,12 @@ namespace nodesmith {
 namespace {
 
 /// Features see the node without what we did to it, so that they declare the same at every run.
-Result<std::vector<Resources>> render(const std::vector<Spec>& specs, const PlanDraft& draft, const Facts& facts) {
-  Overlay baseline(*facts.files);
-  revert_files(draft, baseline);
-  TRY(revert_keys(draft, baseline));
-  return render_features(specs, facts.with(baseline));
+Result<std::vector<Resources>> render(const std::vector<Spec>& specs, const PlanDraft& draft) {
+  Overlay baseline(draft.node.root);
+  for (const ResourceKind* kind : resource_kinds()) {
+    if (kind->revert != nullptr) TRY(kind->revert(draft, baseline));
+  }
+  return render_features(specs, draft.plan.facts.with(baseline));
 }
 
 /// Only root can give a file away, and a plan that asks for it would never be done.
@@ -35,39 +32,31 @@ void drop_accounts(Resources& resources, Plan& plan) {
   std::ranges::for_each(resources.installs, drop);
 }
 
-Status settle(PlanDraft& draft, const std::vector<Resources>& wanted) {
-  TRY(withdraw_files(draft, wanted));
-  TRY(withdraw_keys(draft, wanted));
-  for (const auto& resources : wanted) TRY(claim_files(draft, resources));
-  for (const auto& resources : wanted) TRY(claim_keys(draft, resources));
-  return settle_key_privacy(draft);
-}
-
-/// Which tasks run is decided once, in a change's first plan.
-Status plan_tasks(const Node& node, const std::vector<Resources>& wanted, const Ledger& before, const Plan* first,
-                  Plan& plan) {
-  if (first != nullptr) {
-    plan.tasks = first->tasks;
-    for (const auto& name : first->changing) add_once(plan.changing, name);
-    for (auto& [name, record] : plan.ledger.owners) {
-      record.packages = first->ledger.owners.at(name).packages;
-      record.scripts = first->ledger.owners.at(name).scripts;
-    }
-  } else {
-    for (const auto& one : wanted)
-      plan.ledger.owners.at(one.owner).packages = TRY(plan_packages(node, one, before, plan));
-    for (const auto& one : wanted)
-      plan.ledger.owners.at(one.owner).scripts = TRY(plan_scripts(node, one, before, plan));
+Status plan_round(ResourceKind::Round round, PlanDraft& draft) {
+  for (const ResourceKind* kind : resource_kinds()) {
+    if (kind->round == round && kind->withdraw != nullptr) TRY(kind->withdraw(draft));
   }
-  TRY(refuse_rival_versions(plan.ledger));
-  plan_dropped_packages(before, plan);
-  plan_dropped_scripts(node, before, plan);
+  for (const ResourceKind* kind : resource_kinds()) {
+    if (kind->round == round) TRY(kind->plan(draft));
+  }
   return {};
 }
 
+/// Which tasks run is decided once, in a change's first plan. It may be about owners that this one leaves alone.
+void keep_tasks(const Plan& first, Plan& plan) {
+  plan.tasks = first.tasks;
+  for (const auto& name : first.changing) add_once(plan.changing, name);
+  for (auto& [name, record] : plan.ledger.owners) {
+    record.packages = first.ledger.owners.at(name).packages;
+    record.scripts = first.ledger.owners.at(name).scripts;
+  }
+}
+
 /// Records an owner's revision in the draft's ledger.
-Result<Spec> plan_owner(const Node& node, const Owner& owner, const Ledger& before, Expressions& expressions,
-                        PlanDraft& draft, Plan& plan) {
+Result<Spec> plan_owner(PlanDraft& draft, const Owner& owner, Expressions& expressions) {
+  const Node& node = draft.node;
+  const Ledger& before = draft.before;
+  Plan& plan = draft.plan;
   Resolved resolved = TRY(expressions.resolve_owner(owner, before));
   add_problems(plan.warnings, resolved.warnings);
   OwnerRecord& record = draft.ledger.owners[owner.name];
@@ -99,11 +88,13 @@ Status refuse_reserved(const NodeFiles& node, const std::string& path) {
   return {};
 }
 
-Status collect_files(const Node& node, const PlanDraft& draft, Plan& plan) {
+Status collect_files(PlanDraft& draft) {
+  const Node& node = draft.node;
+  Plan& plan = draft.plan;
   for (const auto& [path, touch] : draft.touched) {
     FileChange change{path,
                       TRY(node.root.entry(path, NodeFiles::Bytes::Read)),
-                      TRY(draft.node.entry(path, NodeFiles::Bytes::Read)),
+                      TRY(draft.files.entry(path, NodeFiles::Bytes::Read)),
                       touch.owners,
                       touch.free_form,
                       touch.effects.write_after_probes,
@@ -116,7 +107,7 @@ Status collect_files(const Node& node, const PlanDraft& draft, Plan& plan) {
   }
   // Only drift that the plan repairs is reported, and finding any means reading each file again.
   if (plan.files.empty()) return {};
-  for (const auto& drift : TRY(find_drift(plan.ledger, node.root))) {
+  for (const auto& drift : TRY(find_drift(draft.before, node.root))) {
     if (std::ranges::find(plan.files, drift.problem.place, &FileChange::path) == plan.files.end()) continue;
     if (draft.staying(drift.owners) == drift.owners) continue;
     if (std::ranges::find(draft.drift_left, drift.problem) == draft.drift_left.end())
@@ -126,19 +117,20 @@ Status collect_files(const Node& node, const PlanDraft& draft, Plan& plan) {
 }
 
 /// Finds the folders that the new files lack, and those of ours that no file needs any more.
-Status collect_folders(PlanDraft& draft, Plan& plan) {
+Status collect_folders(PlanDraft& draft) {
+  Plan& plan = draft.plan;
   std::set<std::string> missing;
   Strings coming;
   for (const auto& change : plan.files) {
     if (change.after.exists()) coming.push_back(change.path);
   }
   for (const auto& change : plan.installs) {
-    TRY(refuse_reserved(draft.node, change.place));
+    TRY(refuse_reserved(draft.files, change.place));
     if (change.wanted) coming.push_back(change.place);
   }
   for (const auto& path : coming) {
     for (auto folder = folder_of(path);; folder = folder_of(folder)) {
-      const FileState state = TRY(draft.node.stat(folder));
+      const FileState state = TRY(draft.files.stat(folder));
       if (state.kind == FileState::Kind::Folder) break;
       if (state.exists()) return fail(Reason::NodeFileInvalid, path, cat(folder, " is not a folder"));
       missing.insert(folder);
@@ -152,7 +144,7 @@ Status collect_folders(PlanDraft& draft, Plan& plan) {
     }
   };
   std::ranges::for_each(draft.ledger.paths(), need);
-  need(TRY(draft.node.locate(places::ledger)));
+  need(TRY(draft.files.locate(places::ledger)));
   missing.insert(draft.ledger.folders.begin(), draft.ledger.folders.end());
   draft.ledger.folders.clear();
   for (const auto& folder : missing)
@@ -166,7 +158,7 @@ Status collect_folders(PlanDraft& draft, Plan& plan) {
 Result<Plan> make_plan(const Node& node, const Intent& intent, const Ledger& ledger, Action action,
                        Expressions& expressions, const Plan* first) {
   Plan plan{.action = action, .changing = intent.withdrawn, .prepared = first != nullptr, .ledger = ledger};
-  PlanDraft draft{Overlay(node.root), ledger};
+  PlanDraft draft{node, ledger, plan};
   for (const auto& name : intent.withdrawn) {
     plan.owners[name] = "";
     draft.ledger.owners.erase(name);
@@ -176,27 +168,24 @@ Result<Plan> make_plan(const Node& node, const Intent& intent, const Ledger& led
 
   std::vector<Spec> specs;
   specs.reserve(intent.owners.size());
-  for (const auto& owner : intent.owners)
-    specs.push_back(TRY(plan_owner(node, owner, ledger, expressions, draft, plan)));
+  for (const auto& owner : intent.owners) specs.push_back(TRY(plan_owner(draft, owner, expressions)));
   TRY(refuse_rival_runtimes(draft.ledger));
   plan.runtimes_given_up = runtimes_given_up(ledger, draft.ledger);
   plan.facts = TRY(node.facts(declared_kubelet_unit(specs)));
   plan.facts.awaits_reboot = !owed_reboots(first != nullptr ? first->ledger : ledger, node.boot_id()).empty();
-  auto wanted = TRY(render(specs, draft, plan.facts));
-  for (auto& resources : wanted) {
+  draft.wanted = TRY(render(specs, draft));
+  for (auto& resources : draft.wanted) {
     if (geteuid() != 0) drop_accounts(resources, plan);
     add_problems(plan.warnings, resources.warnings);
     add_problems(draft.missing_prerequisites, resources.missing_prerequisites);
   }
-  TRY(settle(draft, wanted));
-  TRY(plan_installs(node.root, draft, wanted, plan));
-  TRY(collect_files(node, draft, plan));
-  TRY(collect_folders(draft, plan));
-  TRY(plan_settings(node, draft, wanted, plan));
-  TRY(plan_images(node, draft, wanted, plan));
+  TRY(plan_round(ResourceKind::Round::Files, draft));
+  TRY(collect_files(draft));
+  TRY(collect_folders(draft));
+  if (first != nullptr) keep_tasks(*first, plan);
+  TRY(plan_round(ResourceKind::Round::AfterFiles, draft));
   add_problems(plan.warnings, draft.warnings);
-  plan.ledger = std::move(draft.ledger);
-  TRY(plan_tasks(node, wanted, ledger, first, plan));
+
   // That a node has no card says more than that it has no module for one.
   Problems missing_prerequisites = unmet_requirements(intent.owners, plan);
   add_problems(missing_prerequisites, draft.missing_prerequisites);
@@ -206,23 +195,6 @@ Result<Plan> make_plan(const Node& node, const Intent& intent, const Ledger& led
     add_problems(plan.warnings, {missing});
   }
   return plan;
-}
-
-Overlay node_after(const Node& node, const Plan& plan) {
-  Overlay after(node.root);
-  for (const auto& change : plan.files) after.put(change.path, change.after);
-  // Of a folder that is yet to be unpacked, only its programs are known.
-  for (const auto& change : plan.installs) {
-    if (!change.wanted) continue;
-    const auto expect = [&](const std::string& within) {
-      after.put(path_under(change.place, within), FileState::file("", 0755));
-    };
-    for (const auto& [within, hint] : change.wanted->programs) expect(within);
-    for (const auto& part : change.wanted->parts) {
-      if (part.kind == ArtifactInstall::Part::Kind::Script) expect(part.path);
-    }
-  }
-  return after;
 }
 
 }  // namespace nodesmith

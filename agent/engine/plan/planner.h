@@ -12,7 +12,4 @@ namespace nodesmith {
 Result<Plan> make_plan(const Node& node, const Intent& intent, const Ledger& ledger, Action action,
                        Expressions& expressions, const Plan* first = nullptr);
 
-/// The node as the plan leaves it.
-Overlay node_after(const Node& node, const Plan& plan);
-
 }  // namespace nodesmith

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "agent/engine/plan/planner.h"
 #include "agent/engine/plan/requirements.h"
 #include "agent/guard/places.h"
 #include "base/secrets.h"
@@ -96,7 +95,7 @@ Result<Problems> check_space(const Node& node, const Plan& plan) {
 }
 
 Result<Problems> find_problems(const Node& node, Plan& plan, const Request& request) {
-  const Overlay files_after = node_after(node, plan);
+  const Overlay files_after = node_after(node.root, plan);
   Facts after = plan.facts.with(files_after);
   TRY(node.add_kubelet_facts(after));
   const Facts before = after.with(node.root);

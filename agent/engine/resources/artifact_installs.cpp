@@ -1,8 +1,9 @@
-#include "agent/engine/resources/artifact_installs.h"
-
+// Files and folders that come from artifacts, and are ours whole.
 #include <algorithm>
 
 #include "agent/engine/node/own_programs.h"
+#include "agent/engine/resources/install_staging.h"
+#include "agent/engine/resources/kinds.h"
 #include "base/architecture.h"
 #include "base/digest.h"
 #include "hostexec/trees.h"
@@ -53,7 +54,8 @@ Result<std::vector<FileChange>> changed_drop_ins(const NodeRoot& root, const Art
 }
 
 /// What stands at the path of a first install is kept under a name of its own.
-Result<std::string> name_for_original(const NodeRoot& root, const ArtifactInstall& install, PlanDraft& draft) {
+Result<std::string> name_for_original(PlanDraft& draft, const ArtifactInstall& install) {
+  const NodeRoot& root = draft.node.root;
   const std::string& path = install.path;
   if (TRY(root.entry(path, NodeFiles::Bytes::Skip)).kind !=
       (install.is_folder() ? FileState::Kind::Folder : FileState::Kind::File))
@@ -65,8 +67,9 @@ Result<std::string> name_for_original(const NodeRoot& root, const ArtifactInstal
   return original;
 }
 
-Status withdraw(const NodeRoot& root, const std::string& path, const InstallRecord& record, PlanDraft& draft,
-                Plan& plan) {
+Status withdraw_install(PlanDraft& draft, const std::string& path, const InstallRecord& record) {
+  const NodeRoot& root = draft.node.root;
+  Plan& plan = draft.plan;
   const std::string fingerprint = TRY(tree_fingerprint(root, path, record.drop_ins));
   const bool has_original =
       !record.original.empty() && TRY(root.entry(record.original, NodeFiles::Bytes::Skip)).exists();
@@ -85,8 +88,9 @@ Status withdraw(const NodeRoot& root, const std::string& path, const InstallReco
   return {};
 }
 
-Status claim(const NodeRoot& root, const ArtifactInstall& install, const std::string& owner, PlanDraft& draft,
-             Plan& plan) {
+Status claim_install(PlanDraft& draft, const std::string& owner, const ArtifactInstall& install) {
+  const NodeRoot& root = draft.node.root;
+  Plan& plan = draft.plan;
   const std::string& path = install.path;
   const std::string input_digest = input_digest_of(install);
   InstallRecord& record = draft.ledger.installs[path];
@@ -117,7 +121,7 @@ Status claim(const NodeRoot& root, const ArtifactInstall& install, const std::st
   if (!last_input_digest.empty() && fingerprint != record.fingerprint)
     draft.warnings.push_back({Reason::Drift, path, change.finding});
   if (last_input_digest.empty() && change.replaces)
-    change.original = record.original = TRY(name_for_original(root, install, draft));
+    change.original = record.original = TRY(name_for_original(draft, install));
   change.drop_ins = std::move(drop_ins);
   plan.installs.push_back(std::move(change));
   plan.effects.add(install.effects);
@@ -125,7 +129,7 @@ Status claim(const NodeRoot& root, const ArtifactInstall& install, const std::st
 }
 
 /// The one's rename would carry the other away.
-Status refuse_overlaps(const PlanDraft& draft, const Plan& plan) {
+Status refuse_overlaps(const PlanDraft& draft) {
   Strings paths = draft.ledger.paths();
   for (const auto& [path, touch] : draft.touched) {
     if (draft.ledger.files.contains(path) || draft.ledger.shared.contains(path)) continue;
@@ -135,14 +139,14 @@ Status refuse_overlaps(const PlanDraft& draft, const Plan& plan) {
     });
     if (!within_a_held_folder) paths.push_back(path);
   }
-  Strings delivered;
-  for (const auto& [path, record] : draft.ledger.installs) delivered.push_back(path);
-  for (const auto& change : plan.installs) {
+  Strings installed;
+  for (const auto& [path, record] : draft.ledger.installs) installed.push_back(path);
+  for (const auto& change : draft.plan.installs) {
     if (change.wanted) continue;
-    delivered.push_back(change.place);
+    installed.push_back(change.place);
     paths.push_back(change.place);
   }
-  for (const auto& whole : delivered) {
+  for (const auto& whole : installed) {
     int found = 0;
     for (const auto& path : paths) {
       if (!is_at_or_under(path, whole) || (path == whole && ++found == 1)) continue;
@@ -168,21 +172,26 @@ Status refuse_mounts(const NodeRoot& root, const Plan& plan) {
   return {};
 }
 
-}  // namespace
-
-Status plan_installs(const NodeRoot& root, PlanDraft& draft, const std::vector<Resources>& wanted, Plan& plan) {
+/// After the draft has all its files, since none of them may be at or under an install's path. Changed drop-ins join
+/// them.
+Status plan_installs(PlanDraft& draft) {
   std::set<std::string> declared;
-  for (const auto& resources : wanted) {
+  for (const auto& resources : draft.wanted) {
     for (const auto& install : resources.installs) declared.insert(install.path);
   }
   for (const auto& [path, record] : draft.release(draft.ledger.installs, declared))
-    TRY(withdraw(root, path, record, draft, plan));
-  for (const auto& resources : wanted) {
+    TRY(withdraw_install(draft, path, record));
+  for (const auto& resources : draft.wanted) {
     for (const auto& install : resources.installs)
-      TRY(claim(root, TRY(without_foreign_programs(install, plan)), resources.owner, draft, plan));
+      TRY(claim_install(draft, resources.owner, TRY(without_foreign_programs(install, draft.plan))));
   }
-  TRY(refuse_mounts(root, plan));
-  return refuse_overlaps(draft, plan);
+  TRY(refuse_mounts(draft.node.root, draft.plan));
+  return refuse_overlaps(draft);
 }
+
+}  // namespace
+
+extern const ResourceKind artifact_install_kind{
+    .round = ResourceKind::Round::Files, .plan = plan_installs, .held_by = places_in<&Ledger::installs>};
 
 }  // namespace nodesmith

@@ -1,9 +1,9 @@
-#include "agent/engine/resources/images.h"
-
+// Images in containerd's k8s.io namespace. What is ours is their names; the kubelet collects the layers.
 #include <algorithm>
 
-#include "agent/engine/node/cri.h"
 #include "agent/engine/resources/image_archive.h"
+#include "agent/engine/resources/kinds.h"
+#include "agent/engine/resources/progress.h"
 #include "render/checks/checks.h"
 #include "render/node/containerd_setup.h"
 
@@ -13,22 +13,22 @@ namespace {
 constexpr Duration image_timeout = 30min;
 constexpr Duration name_timeout = 1min;
 
-std::string place_of(const Image& image) {
+std::string image_place(const Image& image) {
   constexpr std::size_t digits = 16;
   return "image " +
          (image.archive ? "archive " + image.archive->sha256.substr(0, digits) : full_image_name(image.reference));
 }
 
 /// containerd's images. CRI pulls as it does for the kubelet, and only ctr imports and renames.
-class Store {
+class ImageStore {
  public:
-  static Result<Store> open(const Node& node, const Facts& facts) {
+  static Result<ImageStore> open(const Node& node, const Facts& facts) {
     const ContainerdSetup setup = TRY(load_containerd(facts));
     const std::string beside =
         setup.service.command.empty() ? "ctr" : path_under(folder_of(setup.service.command.front()), "ctr");
-    return Store(node, TRY(node.root.outside(setup.socket())),
-                 {TRY(has_program(node.root, beside)) ? beside : "ctr", "--address", setup.socket(), "--namespace",
-                  "k8s.io", "images"});
+    return ImageStore(node, TRY(node.root.outside(setup.socket())),
+                      {TRY(has_program(node.root, beside)) ? beside : "ctr", "--address", setup.socket(), "--namespace",
+                       "k8s.io", "images"});
   }
 
   /// Empty if there is none of this name.
@@ -62,7 +62,7 @@ class Store {
   }
 
  private:
-  Store(const Node& node, std::string socket, Strings ctr)
+  ImageStore(const Node& node, std::string socket, Strings ctr)
       : node_(&node), socket_(std::move(socket)), ctr_(std::move(ctr)) {}
 
   const Node* node_;
@@ -71,31 +71,16 @@ class Store {
 };
 
 /// An image that is pulled may move on with its tag. While CRI does not answer, one that was there counts as there.
-bool is_in_place(const Store& store, const Image& image, const ImageRecord& record, bool is_new) {
+bool is_in_place(const ImageStore& store, const Image& image, const ImageRecord& record, bool is_new) {
   if (!image.archive) return !store.id_of(full_image_name(image.reference)).value_or(is_new ? "" : "unknown").empty();
   return !record.names.empty() && std::ranges::all_of(record.names, [&](const auto& name) {
     return store.id_of(name.first).value_or(name.second.id) == name.second.id;
   });
 }
 
-/// A folder has no `store`.
-void claim(const std::optional<Store>& store, const Image& image, const std::string& owner, PlanDraft& draft,
-           Plan& plan) {
-  const std::string place = place_of(image);
-  const std::string action = image.archive ? "import " + source_of(*image.archive) : "pull " + image.reference;
-  const bool is_new = !draft.ledger.images.contains(place);
-  if (!store) add_once(plan.not_done, action);
-  if (!store && is_new) return;
-  ImageRecord& record = draft.ledger.images[place];
-  if (is_new) add_once(plan.changing, owner);
-  if (store && record.owners.empty() && !is_in_place(*store, image, record, is_new))
-    plan.images.push_back({{place, action, "containerd does not have it", {owner}}, image});
-  add_owner(record.owners, owner);
-}
-
-class Changer {
+class ImageChanger {
  public:
-  Changer(Store store, Plan& plan, Progress& progress) : store_(std::move(store)), plan_(&plan), progress_(&progress) {}
+  ImageChanger(ImageStore store, const Applying& in) : store_(std::move(store)), in_(&in) {}
 
   Status pull(const std::string& name, ImageRecord& record) {
     TRY(note(name, record));
@@ -104,8 +89,9 @@ class Changer {
     return {};
   }
 
-  Status import(const Artifact& archive, Artifacts& artifacts, ImageRecord& record) {
-    const auto images = TRY(images_in(TRY(artifacts.fetch_plain(archive)), plan_->facts.architecture));
+  Status import(const Artifact& archive, ImageRecord& record) {
+    Artifacts& artifacts = in_->artifacts;
+    const auto images = TRY(images_in(TRY(artifacts.fetch_plain(archive)), in_->facts.architecture));
     for (const auto& [name, id] : images) {
       TRY(note(name, record));
       record.names[name].id = id;
@@ -121,10 +107,10 @@ class Changer {
 
   Status withdraw(const ImageRecord& old) {
     for (const auto& [name, held] : old.names) {
-      const auto heir = std::ranges::find_if(plan_->ledger.images, [&, &wanted = name](const auto& image) {
+      const auto heir = std::ranges::find_if(in_->ledger.images, [&, &wanted = name](const auto& image) {
         return image.second.names.contains(wanted) || image.first == "image " + wanted;
       });
-      if (heir != plan_->ledger.images.end()) {
+      if (heir != in_->ledger.images.end()) {
         heir->second.names.try_emplace(name, held).first->second.original = held.original;
       } else if (held.id != held.original && TRY(store_.id_of(name)) == held.id) {
         TRY(intend(name, held.id));
@@ -136,13 +122,13 @@ class Changer {
 
  private:
   Status intend(const std::string& name, const std::string& present) {
-    return progress_->intend({UndoAction::Kind::Image, "image " + name, "it is not as it was",
-                              Job{.args = store_.naming(name, present), .timeout = name_timeout}});
+    return in_->progress.intend({UndoAction::Kind::Image, "image " + name, "it is not as it was",
+                                 Job{.args = store_.naming(name, present), .timeout = name_timeout}});
   }
 
   /// Before a name is given to an image of ours.
   Status note(const std::string& name, ImageRecord& record) {
-    for (const auto& [place, other] : plan_->ledger.images) {
+    for (const auto& [place, other] : in_->ledger.images) {
       if (&other != &record && other.names.contains(name))
         return fail(Reason::OwnerConflict, "image " + name,
                     cat(place, " of ", join(other.owners, " and "), " has this name too"));
@@ -152,54 +138,89 @@ class Changer {
     return intend(name, present);
   }
 
-  Store store_;
-  Plan* plan_;
-  Progress* progress_;
+  ImageStore store_;
+  const Applying* in_;
 };
 
-}  // namespace
+Result<ImageChanger> begin_image_step(const Step& step, const Applying& in) {
+  ImageChanger changer(TRY(ImageStore::open(in.node, in.facts)), in);
+  TRY(in.progress.step(step.action, 2 * image_timeout));
+  return changer;
+}
 
-Status plan_images(const Node& node, PlanDraft& draft, const std::vector<Resources>& wanted, Plan& plan) {
+Operation bring_image(const Step& step, const Image& image, const std::string& architecture) {
+  Operation operation{step, Operation::Stage::Containerd, "image"};
+  operation.apply = [step, image](const Applying& in) -> Status {
+    ImageChanger changer = TRY(begin_image_step(step, in));
+    ImageRecord& record = in.ledger.images.at(step.place);
+    Status done =
+        image.archive ? changer.import(*image.archive, record) : changer.pull(full_image_name(image.reference), record);
+    return done || !done.error().place.empty() ? done : fail(Reason::ImageFailed, step.place, done.error().message);
+  };
+  if (!image.archive) return operation;
+  operation.prefetch = [archive = *image.archive, architecture](Artifacts& artifacts) -> Status {
+    TRY(images_in(TRY(artifacts.fetch_plain(archive)), architecture));
+    return {};
+  };
+  return operation;
+}
+
+Operation take_names_back(const Step& step, const ImageRecord& old) {
+  Operation operation{step, Operation::Stage::Containerd, "image"};
+  operation.apply = [step, old](const Applying& in) -> Status {
+    if (const Status gone = TRY(begin_image_step(step, in)).withdraw(old); !gone)
+      in.warnings.push_back({Reason::LeftInPlace, step.place, gone.error().message});
+    return {};
+  };
+  return operation;
+}
+
+/// A folder has no `store`.
+void claim_image(PlanDraft& draft, const std::string& owner, const Image& image,
+                 const std::optional<ImageStore>& store) {
+  Plan& plan = draft.plan;
+  const std::string place = image_place(image);
+  const std::string action = image.archive ? "import " + source_of(*image.archive) : "pull " + image.reference;
+  const bool is_new = !draft.ledger.images.contains(place);
+  if (!store) add_once(plan.not_done, action);
+  if (!store && is_new) return;
+
+  ImageRecord& record = draft.ledger.images[place];
+  if (is_new) add_once(plan.changing, owner);
+  if (store && record.owners.empty() && !is_in_place(*store, image, record, is_new))
+    plan.operations.push_back(
+        bring_image({place, action, "containerd does not have it", {owner}}, image, plan.facts.architecture));
+  add_owner(record.owners, owner);
+}
+
+Status plan_images(PlanDraft& draft) {
   std::set<std::string> declared;
-  for (const auto& resources : wanted) {
-    for (const auto& image : resources.images) declared.insert(place_of(image));
+  for (const auto& resources : draft.wanted) {
+    for (const auto& image : resources.images) declared.insert(image_place(image));
   }
   const auto gone = draft.release(draft.ledger.images, declared);
-  std::optional<Store> store;
-  if (node.live() && !declared.empty()) store = TRY(Store::open(node, plan.facts));
-  for (const auto& resources : wanted) {
-    for (const auto& image : resources.images) claim(store, image, resources.owner, draft, plan);
+
+  std::optional<ImageStore> store;
+  if (draft.node.live() && !declared.empty()) store = TRY(ImageStore::open(draft.node, draft.plan.facts));
+  for (const auto& resources : draft.wanted) {
+    for (const auto& image : resources.images) claim_image(draft, resources.owner, image, store);
   }
+
   // These come last, so that a name which passes to a new image is never missing.
   for (const auto& [place, record] : gone) {
     if (record.names.empty()) continue;
-    if (node.live()) {
-      plan.images.push_back({{place, "remove " + place, "", record.owners}, std::nullopt, record});
+    if (draft.node.live()) {
+      draft.plan.operations.push_back(take_names_back({place, "remove " + place, "", record.owners}, record));
     } else {
-      plan.not_done.push_back("remove " + place);
+      draft.plan.not_done.push_back("remove " + place);
     }
   }
   return {};
 }
 
-Status change_images(const Node& node, Plan& plan, Artifacts& artifacts, Progress& progress, Problems& warnings) {
-  if (plan.images.empty()) return {};
-  Changer changer(TRY(Store::open(node, plan.facts)), plan, progress);
-  for (const auto& change : plan.images) {
-    TRY(progress.step(change.action, 2 * image_timeout));
-    if (!change.wanted) {
-      if (const Status gone = changer.withdraw(change.old); !gone)
-        warnings.push_back({Reason::LeftInPlace, change.place, gone.error().message});
-      continue;
-    }
-    ImageRecord& record = plan.ledger.images.at(change.place);
-    const auto& archive = change.wanted->archive;
-    Status done = archive ? changer.import(*archive, artifacts, record)
-                          : changer.pull(full_image_name(change.wanted->reference), record);
-    if (!done && done.error().place.empty()) return fail(Reason::ImageFailed, change.place, done.error().message);
-    TRY(std::move(done));
-  }
-  return {};
-}
+}  // namespace
+
+extern const ResourceKind image_kind{
+    .round = ResourceKind::Round::AfterFiles, .plan = plan_images, .held_by = places_in<&Ledger::images>};
 
 }  // namespace nodesmith

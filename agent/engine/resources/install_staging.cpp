@@ -1,10 +1,11 @@
+#include "agent/engine/resources/install_staging.h"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include <array>
 
 #include "agent/engine/node/own_programs.h"
-#include "agent/engine/resources/artifact_installs.h"
 #include "base/architecture.h"
 #include "hostexec/archive.h"
 #include "hostexec/durable.h"

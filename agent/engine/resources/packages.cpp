@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/engine/resources/plan_draft.h"
+#include "agent/engine/resources/kinds.h"
 #include "render/checks/checks.h"
 #include "templates/templates.h"
 
@@ -63,21 +63,8 @@ Result<Task> install_task(const Node& node, const Resources& wanted, const Strin
               missing};
 }
 
-}  // namespace
-
-std::string package_place(const std::string& name) { return "package " + name; }
-
-Result<Strings> missing_packages(const Node& node, const Strings& names) {
-  Strings missing = names;
-  if (names.empty()) return missing;
-  const bool debs = TRY(package_manager(node.root)) == apt;
-  const Strings installed = debs ? TRY(installed_debs(node)) : Strings();
-  std::erase_if(missing,
-                [&](const std::string& name) { return debs ? is_among(name, installed) : has_rpm(node, name); });
-  return missing;
-}
-
-Result<Strings> plan_packages(const Node& node, const Resources& wanted, const Ledger& before, Plan& plan) {
+/// Adds a task if any of an owner's packages is missing, and gives those that the owner's record will have.
+Result<Strings> claim_packages(const Node& node, const Resources& wanted, const Ledger& before, Plan& plan) {
   const auto last = before.owners.find(wanted.owner);
   const Strings known = last == before.owners.end() ? Strings() : last->second.packages;
   Strings names;
@@ -95,6 +82,7 @@ Result<Strings> plan_packages(const Node& node, const Resources& wanted, const L
   return names;
 }
 
+/// Two owners would install their versions of one package in turn for ever.
 Status refuse_rival_versions(const Ledger& ledger) {
   std::map<std::string, std::pair<std::string, std::string>> pinned;
   for (const auto& [owner, record] : ledger.owners) {
@@ -107,17 +95,49 @@ Status refuse_rival_versions(const Ledger& ledger) {
   return {};
 }
 
-void plan_dropped_packages(const Ledger& before, Plan& plan) {
+void warn_of_dropped_packages(PlanDraft& draft) {
   Strings declared;
-  for (const auto& [owner, record] : plan.ledger.owners)
+  for (const auto& [owner, record] : draft.ledger.owners)
     std::ranges::transform(record.packages, std::back_inserter(declared), without_version);
-  for (const auto& [owner, record] : before.owners) {
+  for (const auto& [owner, record] : draft.before.owners) {
     for (const auto& name : record.packages) {
       if (!is_among(without_version(name), declared))
-        add_problems(plan.warnings,
+        add_problems(draft.warnings,
                      {{Reason::LeftInPlace, package_place(without_version(name)), "it stays installed"}});
     }
   }
+}
+
+Status plan_packages(PlanDraft& draft) {
+  if (!draft.plan.prepared) {
+    for (const auto& one : draft.wanted)
+      draft.ledger.owners.at(one.owner).packages = TRY(claim_packages(draft.node, one, draft.before, draft.plan));
+  }
+  warn_of_dropped_packages(draft);
+  return refuse_rival_versions(draft.ledger);
+}
+
+Strings packages_held_by(const Ledger& ledger, const std::string& owner) {
+  Strings places;
+  std::ranges::transform(ledger.owners.at(owner).packages, std::back_inserter(places), package_place);
+  return places;
+}
+
+}  // namespace
+
+extern const ResourceKind package_kind{
+    .round = ResourceKind::Round::AfterFiles, .plan = plan_packages, .held_by = packages_held_by};
+
+std::string package_place(const std::string& name) { return "package " + name; }
+
+Result<Strings> missing_packages(const Node& node, const Strings& names) {
+  Strings missing = names;
+  if (names.empty()) return missing;
+  const bool debs = TRY(package_manager(node.root)) == apt;
+  const Strings installed = debs ? TRY(installed_debs(node)) : Strings();
+  std::erase_if(missing,
+                [&](const std::string& name) { return debs ? is_among(name, installed) : has_rpm(node, name); });
+  return missing;
 }
 
 }  // namespace nodesmith

@@ -5,7 +5,7 @@
 namespace nodesmith {
 
 void PlanDraft::put(const std::string& path, FileState state, const Touch& touch) {
-  node.put(path, std::move(state));
+  files.put(path, std::move(state));
   Touch& all = touched[path];
   for (const auto& owner : touch.owners) add_once(all.owners, owner);
   all.effects.add(touch.effects);
@@ -26,7 +26,7 @@ Strings PlanDraft::staying(Strings owners) const {
 }
 
 Result<FileState> PlanDraft::writable(const std::string& path) const {
-  FileState state = TRY(node.entry(path, NodeFiles::Bytes::Read));
+  FileState state = TRY(files.entry(path, NodeFiles::Bytes::Read));
   if (state.kind != FileState::Kind::Folder && state.kind != FileState::Kind::Special) return state;
   return fail(Reason::NodeFileInvalid, path,
               state.kind == FileState::Kind::Folder ? "it is a folder" : "it is not a regular file");
@@ -45,12 +45,6 @@ Failure conflict(const std::string& place, const std::string& claimant, const St
   return Failure(Problem{
       Reason::OwnerConflict, place, cat(claimant, " and ", join(holders, " and "), " want different things here"),
       cat("make them agree, give the old one an empty spec, or run nodesmith remove ", join(holders, " ")), all});
-}
-
-Result<std::vector<Drift>> find_drift(const Ledger& ledger, const NodeFiles& node) {
-  std::vector<Drift> all = TRY(drifted_files(ledger, node));
-  for (auto& drift : TRY(drifted_keys(ledger, node))) all.push_back(std::move(drift));
-  return all;
 }
 
 }  // namespace nodesmith

@@ -1,4 +1,4 @@
-// A plan while it is worked out: the node and the ledger as they will be. Each kind of resource has its own file.
+// A plan while it is worked out: the node and the ledger as they will be.
 #pragma once
 
 #include <map>
@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/engine/state/ledger.h"
+#include "agent/engine/node/node.h"
+#include "agent/engine/state/plan.h"
 #include "render/features/resources.h"
 #include "render/node/overlay.h"
 
@@ -20,8 +21,12 @@ struct PlanDraft {
     bool free_form = false;
   };
 
-  Overlay node;
-  Ledger ledger;
+  const Node& node;
+  const Ledger& before;
+  Plan& plan;
+  Ledger& ledger = plan.ledger;
+  Overlay files{node.root};
+  std::vector<Resources> wanted;
   Strings leaving;  ///< The owners that give up all that they hold, and may then declare it again.
   std::map<std::string, Touch> touched;
   std::map<std::string, std::map<std::string, std::string>> drop_ins;  ///< Of each install, as first claimed.
@@ -57,29 +62,5 @@ struct PlanDraft {
 void add_owner(Strings& owners, const std::string& owner);
 
 Failure conflict(const std::string& place, const std::string& claimant, const Strings& holders);
-
-/// A place that no longer is as the ledger says.
-struct Drift {
-  Problem problem;
-  Strings owners;
-  std::string unreadable_at;  ///< The line at which its file no longer parses, which stops a plan too.
-};
-
-// Whole files. All `withdraw`s come before any `claim`, since a path may pass from one kind to the other.
-void revert_files(const PlanDraft& draft, Overlay& baseline);
-Status withdraw_files(PlanDraft& draft, const std::vector<Resources>& wanted);
-Status claim_files(PlanDraft& draft, const Resources& wanted);
-Result<std::vector<Drift>> drifted_files(const Ledger& ledger, const NodeFiles& node);
-
-// Keys in shared files.
-Status revert_keys(const PlanDraft& draft, Overlay& baseline);
-Status withdraw_keys(PlanDraft& draft, const std::vector<Resources>& wanted);
-Status claim_keys(PlanDraft& draft, const Resources& wanted);
-/// Makes a file private while it holds a secret key of ours, and no longer.
-Status settle_key_privacy(PlanDraft& draft);
-Result<std::vector<Drift>> drifted_keys(const Ledger& ledger, const NodeFiles& node);
-
-/// Of both kinds. It runs nothing, and needs no documents.
-Result<std::vector<Drift>> find_drift(const Ledger& ledger, const NodeFiles& node);
 
 }  // namespace nodesmith

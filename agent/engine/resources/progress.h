@@ -3,6 +3,9 @@
 
 #include <string>
 
+#include "agent/engine/node/node.h"
+#include "agent/engine/resources/artifacts.h"
+#include "agent/engine/state/ledger.h"
 #include "agent/guard/undo_log.h"
 
 namespace nodesmith {
@@ -17,6 +20,16 @@ class Progress {
   Status step(const std::string& name, Duration timeout) { return step_on("", name, timeout); }
   /// Puts an action in the undo log. It may be begun once this has returned.
   virtual Status intend(UndoAction action) = 0;
+};
+
+/// What an operation works with.
+struct Applying {
+  const Node& node;
+  const Facts& facts;
+  Ledger& ledger;  ///< As it will be committed. It gets what can only be known now.
+  Artifacts& artifacts;
+  Progress& progress;
+  Problems& warnings;
 };
 
 }  // namespace nodesmith

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "agent/engine/plan/planner.h"
+#include "agent/engine/resources/kinds.h"
 #include "base/digest.h"
 #include "render/checks/checks.h"
 #include "render/formats/script_text.h"
@@ -12,6 +12,10 @@ namespace nodesmith {
 namespace {
 
 using Run = ScriptSpec::Run;
+
+std::string script_place(const std::string& name, const std::string& owner) {
+  return cat("script ", name, " of ", owner);
+}
 
 Result<Strings> interpreter_for(const NodeFiles& node, const std::string& given, const std::string& text) {
   if (Strings words = given.empty() ? shebang_of(text) : split_unit_words(given); !words.empty()) return words;
@@ -77,7 +81,7 @@ bool is_disturbed(const std::string& place, const Ledger& ledger) {
 class ScriptPlanner {
  public:
   ScriptPlanner(const Node& node, std::string owner, const Ledger& before, Plan& plan)
-      : node_(&node), owner_(std::move(owner)), before_(&before), plan_(&plan), after_(node_after(node, plan)) {
+      : node_(&node), owner_(std::move(owner)), before_(&before), plan_(&plan), after_(node_after(node.root, plan)) {
     // A profile that takes a document over inherits its records.
     for (const auto& [name, record] : before.owners) {
       if (name == owner_ || (plan.owners.contains(name) && plan.owners.at(name).empty()))
@@ -172,21 +176,10 @@ bool is_carried_on(const ScriptRecord& script, const std::string& owner, const P
   });
 }
 
-}  // namespace
-
-std::string script_place(const std::string& name, const std::string& owner) {
-  return cat("script ", name, " of ", owner);
-}
-
-Finished run_script_check(const Node& node, const std::string& check,
-                          const std::map<std::string, std::string>& environment) {
-  Command command{.arguments = {"/bin/sh", "-c", clean_script(check)}, .timeout = check_timeout, .chatty = true};
-  for (const auto& [name, value] : environment) command.environment.push_back(cat(name, '=', value));
-  return node.run(command);
-}
-
-Result<std::vector<ScriptRecord>> plan_scripts(const Node& node, const Resources& wanted, const Ledger& before,
-                                               Plan& plan) {
+/// Adds a task for each of an owner's scripts that is due, and gives the owner's records as they will be. It runs the
+/// scripts' checks.
+Result<std::vector<ScriptRecord>> claim_scripts(const Node& node, const Resources& wanted, const Ledger& before,
+                                                Plan& plan) {
   std::vector<ScriptRecord> records;
   if (wanted.scripts.empty()) return records;
   ScriptPlanner planner(node, wanted.owner, before, plan);
@@ -196,16 +189,18 @@ Result<std::vector<ScriptRecord>> plan_scripts(const Node& node, const Resources
   return records;
 }
 
-void plan_dropped_scripts(const Node& node, const Ledger& before, Plan& plan) {
+/// A task for each undo, and a warning for each script that has none.
+void withdraw_scripts(PlanDraft& draft) {
+  Plan& plan = draft.plan;
   // Things go in the reverse of the order in which they came, unless an undo could then spoil its successor's work.
   const bool mirrored = plan.tasks.empty();
   std::vector<Task> undos;
-  for (const auto& [owner, record] : before.owners) {
+  for (const auto& [owner, record] : draft.before.owners) {
     for (const auto& script : std::views::reverse(record.scripts)) {
       if (!plan.owners.contains(owner) || !script.ran || is_carried_on(script, owner, plan)) continue;
       const std::string place = script_place(script.name, owner);
-      if (!script.undo || !node.live()) {
-        plan.warnings.push_back({Reason::LeftInPlace, place, "what it did is not undone"});
+      if (!script.undo || !draft.node.live()) {
+        draft.warnings.push_back({Reason::LeftInPlace, place, "what it did is not undone"});
         continue;
       }
       const Phase phase = mirrored && script.phase == Phase::Before ? Phase::After : Phase::Before;
@@ -214,6 +209,33 @@ void plan_dropped_scripts(const Node& node, const Ledger& before, Plan& plan) {
     }
   }
   if (!plan.prepared) plan.tasks.insert(plan.tasks.begin(), undos.begin(), undos.end());
+}
+
+Status plan_scripts(PlanDraft& draft) {
+  if (!draft.plan.prepared) {
+    for (const auto& one : draft.wanted)
+      draft.ledger.owners.at(one.owner).scripts = TRY(claim_scripts(draft.node, one, draft.before, draft.plan));
+  }
+  withdraw_scripts(draft);
+  return {};
+}
+
+Strings scripts_held_by(const Ledger& ledger, const std::string& owner) {
+  Strings places;
+  for (const auto& script : ledger.owners.at(owner).scripts) places.push_back("script " + script.name);
+  return places;
+}
+
+}  // namespace
+
+extern const ResourceKind script_kind{
+    .round = ResourceKind::Round::AfterFiles, .plan = plan_scripts, .held_by = scripts_held_by};
+
+Finished run_script_check(const Node& node, const std::string& check,
+                          const std::map<std::string, std::string>& environment) {
+  Command command{.arguments = {"/bin/sh", "-c", clean_script(check)}, .timeout = check_timeout, .chatty = true};
+  for (const auto& [name, value] : environment) command.environment.push_back(cat(name, '=', value));
+  return node.run(command);
 }
 
 Problems owed_reboots(const Ledger& ledger, const std::string& boot_id) {

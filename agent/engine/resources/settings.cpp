@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "agent/engine/resources/kinds.h"
+#include "agent/engine/resources/progress.h"
+
 namespace nodesmith {
 namespace {
 
@@ -12,6 +15,18 @@ using Value = std::optional<std::string>;
 
 constexpr Duration kernel_timeout = 2min;
 constexpr const char* failing = "failing";
+
+struct SettingChange : Step {
+  Setting after;
+  bool restores = false;  ///< To what it was before nodesmith, which need not succeed.
+};
+using SettingChanges = std::vector<SettingChange>;
+
+/// "sysctl vm.swappiness". The ledger has its record under this name.
+std::string place_of(const Setting& setting) {
+  constexpr std::array kinds = {"module ", "sysctl ", "unit "};
+  return kinds.at(static_cast<std::size_t>(setting.kind)) + setting.name;
+}
 
 std::string sysctl_path(const std::string& name) { return "/proc/sys/" + swap_dots_and_slashes(name); }
 
@@ -48,24 +63,25 @@ std::string finding_of(Kind kind, const Value& present) {
   return present == Setting::on ? "it is running" : "it is not running";
 }
 
-Problem unknown(const Setting& setting) {
+Problem unknown_setting(const Setting& setting) {
   if (setting.kind == Kind::Module)
     return {Reason::ModuleFailed, place_of(setting), "the node's kernel has no such module"};
   return {Reason::SysctlFailed, place_of(setting), "the node's kernel has no such sysctl that can be read",
           "if a module brings it, list that under kernelModules"};
 }
 
-Status withdraw(const Node& node, const SettingRecord& record, PlanDraft& draft, Plan& plan) {
+Status withdraw_setting(PlanDraft& draft, const SettingRecord& record, SettingChanges& changes) {
+  const Node& node = draft.node;
   if (!record.original || record.original == record.setting.value) return {};
   const Setting original{record.setting.kind, record.setting.name, *record.original};
   if (!node.live()) {
-    plan.not_done.push_back(action_for(original));
+    draft.plan.not_done.push_back(action_for(original));
     return {};
   }
   const Value present = TRY(present_value(node, original));
   if (!present || present == record.original) return {};
   if (present == record.setting.value || original.kind == Kind::Unit) {
-    plan.settings.push_back({{place_of(original), action_for(original), "", record.owners}, original, true});
+    changes.push_back({{place_of(original), action_for(original), "", record.owners}, original, true});
   } else {
     draft.warnings.push_back(
         {Reason::LeftInPlace, place_of(original),
@@ -74,10 +90,11 @@ Status withdraw(const Node& node, const SettingRecord& record, PlanDraft& draft,
   return {};
 }
 
-Status claim(const Node& node, const Setting& setting, const std::string& owner, PlanDraft& draft, Plan& plan) {
+Status claim_setting(PlanDraft& draft, const std::string& owner, const Setting& setting, SettingChanges& changes) {
+  const Node& node = draft.node;
   const std::string place = place_of(setting);
   const bool is_new = !draft.ledger.settings.contains(place);
-  if (!node.live()) add_once(plan.not_done, action_for(setting));
+  if (!node.live()) add_once(draft.plan.not_done, action_for(setting));
 
   SettingRecord& record = draft.ledger.settings[place];
   if (!record.owners.empty() && record.setting != setting) return conflict(place, owner, record.owners);
@@ -89,28 +106,33 @@ Status claim(const Node& node, const Setting& setting, const std::string& owner,
   const Value present = TRY(present_value(node, setting));
   if (is_new) {
     record.original = present == failing ? std::nullopt : present;
-    add_once(plan.changing, owner);
+    add_once(draft.plan.changing, owner);
   }
   if (present != setting.value)
-    plan.settings.push_back({{place, action_for(setting), finding_of(setting.kind, present), {owner}}, setting});
+    changes.push_back({{place, action_for(setting), finding_of(setting.kind, present), {owner}}, setting});
   const bool loads = std::ranges::any_of(
-      plan.settings, [](const SettingChange& change) { return change.after.kind == Kind::Module && !change.restores; });
-  if (!present && (setting.kind == Kind::Module || !loads)) draft.missing_prerequisites.push_back(unknown(setting));
+      changes, [](const SettingChange& change) { return change.after.kind == Kind::Module && !change.restores; });
+  if (!present && (setting.kind == Kind::Module || !loads))
+    draft.missing_prerequisites.push_back(unknown_setting(setting));
   return {};
 }
 
-Status settle_restarts(const Node& node, const Ledger& ledger, Plan& plan) {
+/// Which of the units in the plan's effects restart, and which stop.
+Status settle_restarts(const Node& node, const SettingChanges& changes, Plan& plan) {
+  const Ledger& ledger = plan.ledger;
   Effects& effects = plan.effects;
   for (const auto& unit : std::exchange(effects.refresh, {})) {
     if (!node.live() || TRY(node.systemd->state(unit)).active != "inactive") add_once(effects.restart, unit);
   }
-  for (const auto& change : plan.settings) {
+  for (const auto& change : changes) {
     if (change.after.kind != Kind::Unit) continue;
     if (change.after.value == Setting::on) add_once(effects.restart, change.after.name);
-    if (change.after.value == Setting::off) std::erase(effects.restart, change.after.name);
+    if (change.after.value != Setting::off) continue;
+    std::erase(effects.restart, change.after.name);
+    plan.stops.push_back(change.after.name);
   }
   std::erase_if(effects.restart, [&](const std::string& unit) {
-    const auto record = ledger.settings.find(place_of({Kind::Unit, unit}));
+    const auto record = ledger.settings.find(place_of(Setting{Kind::Unit, unit}));
     return record != ledger.settings.end() && record->second.setting.value == Setting::off;
   });
   return {};
@@ -130,7 +152,7 @@ Status write_sysctl(const Node& node, const Setting& setting) {
   return fail(Reason::SysctlFailed, place_of(setting), fail_errno("", "set it to " + setting.value).value().message);
 }
 
-Status change(const Node& node, const Setting& setting) {
+Status write_setting(const Node& node, const Setting& setting) {
   if (setting.kind == Kind::Sysctl) {
     TRY(write_sysctl(node, setting));
   } else if (const Finished finished = node.run({command_for(setting), kernel_timeout}); !finished.succeeded()) {
@@ -148,55 +170,64 @@ Status change(const Node& node, const Setting& setting) {
               "write the value as the kernel shows it");
 }
 
-}  // namespace
+Status change_kernel(const SettingChange& planned, const Applying& in) {
+  const Setting& setting = planned.after;
+  TRY(in.progress.step(planned.action, kernel_timeout));
+  const Value before = TRY(present_value(in.node, setting));
+  if (!before) return planned.restores ? Status() : Failure(unknown_setting(setting));
+  if (!planned.restores) {
+    // A module may only just have brought the sysctl.
+    Value& original = in.ledger.settings.at(planned.place).original;
+    if (!original) original = before;
+  }
+  if (before == setting.value) return {};
 
-std::string place_of(const Setting& setting) {
-  constexpr std::array kinds = {"module ", "sysctl ", "unit "};
-  return kinds.at(static_cast<std::size_t>(setting.kind)) + setting.name;
+  TRY(in.progress.intend({UndoAction::Kind::Kernel, planned.place, "it is not as it was",
+                          Job{.args = command_for({setting.kind, setting.name, *before}), .timeout = kernel_timeout}}));
+  Status changed = write_setting(in.node, setting);
+  if (changed || !planned.restores) return changed;
+  in.warnings.push_back({Reason::LeftInPlace, planned.place, changed.error().message});
+  return {};
 }
 
-Status plan_settings(const Node& node, PlanDraft& draft, const std::vector<Resources>& wanted, Plan& plan) {
+Operation operation_for(const SettingChange& change) {
+  if (change.after.kind == Kind::Unit) return {change, Operation::Stage::Units};
+  return {change, Operation::Stage::Kernel, "kernel setting",
+          [change](const Applying& in) { return change_kernel(change, in); }};
+}
+
+Status plan_settings(PlanDraft& draft) {
   std::set<std::string> declared;
-  for (const auto& resources : wanted) {
+  for (const auto& resources : draft.wanted) {
     for (const auto& setting : resources.settings) declared.insert(place_of(setting));
   }
+  SettingChanges changes;
   for (const auto& [place, record] : draft.release(draft.ledger.settings, declared))
-    TRY(withdraw(node, record, draft, plan));
+    TRY(withdraw_setting(draft, record, changes));
   // What goes, goes in the reverse of the order in which it came, and before what comes.
-  std::ranges::stable_sort(plan.settings, std::greater(), [](const SettingChange& one) { return one.after.kind; });
+  std::ranges::stable_sort(changes, std::greater(), [](const SettingChange& one) { return one.after.kind; });
+
   for (const Kind kind : {Kind::Module, Kind::Sysctl, Kind::Unit}) {
-    for (const auto& resources : wanted) {
+    for (const auto& resources : draft.wanted) {
       for (const auto& setting : resources.settings) {
-        if (setting.kind == kind) TRY(claim(node, setting, resources.owner, draft, plan));
+        if (setting.kind == kind) TRY(claim_setting(draft, resources.owner, setting, changes));
       }
     }
   }
   // What a folder could not take must be new to the node that boots from it.
-  if (!node.live())
-    std::erase_if(draft.ledger.settings, [&](const auto& one) { return !plan.ledger.settings.contains(one.first); });
-  return settle_restarts(node, draft.ledger, plan);
+  if (!draft.node.live())
+    std::erase_if(draft.ledger.settings, [&](const auto& one) { return !draft.before.settings.contains(one.first); });
+  for (const auto& change : changes) draft.plan.operations.push_back(operation_for(change));
+  return settle_restarts(draft.node, changes, draft.plan);
 }
 
-Status change_kernel(const Node& node, Plan& plan, Progress& progress, Problems& warnings) {
-  for (const auto& planned : plan.settings) {
-    const Setting& setting = planned.after;
-    if (setting.kind == Kind::Unit) continue;
-    TRY(progress.step(planned.action, kernel_timeout));
-    const Value before = TRY(present_value(node, setting));
-    if (!before && !planned.restores) return Failure(unknown(setting));
-    if (!before) continue;
-    if (!planned.restores) {
-      Value& original = plan.ledger.settings.at(planned.place).original;
-      if (!original) original = before;
-    }
-    if (before == setting.value) continue;
-    TRY(progress.intend({UndoAction::Kind::Kernel, planned.place, "it is not as it was",
-                         Job{.args = command_for({setting.kind, setting.name, *before}), .timeout = kernel_timeout}}));
-    const Status changed = change(node, setting);
-    if (!changed && !planned.restores) return changed;
-    if (!changed) warnings.push_back({Reason::LeftInPlace, planned.place, changed.error().message});
-  }
-  return {};
+}  // namespace
+
+extern const ResourceKind setting_kind{
+    .round = ResourceKind::Round::AfterFiles, .plan = plan_settings, .held_by = places_in<&Ledger::settings>};
+
+bool has_declared_state(const Ledger& ledger, const std::string& unit) {
+  return ledger.settings.contains(place_of(Setting{Kind::Unit, unit}));
 }
 
 }  // namespace nodesmith

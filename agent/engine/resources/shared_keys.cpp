@@ -3,7 +3,7 @@
 #include <ranges>
 #include <span>
 
-#include "agent/engine/resources/plan_draft.h"
+#include "agent/engine/resources/kinds.h"
 
 namespace nodesmith {
 namespace {
@@ -29,6 +29,10 @@ Result<Opened> open_shared(const NodeFiles& node, const std::string& path, KeyFo
   return Opened{std::move(state), std::move(keys)};
 }
 
+std::string key_place(const std::string& path, KeyFormat format, const Strings& key) {
+  return cat(path, ": ", key_text(format, key));
+}
+
 bool is_declared(const std::vector<Resources>& wanted, const std::string& path, const Strings& key) {
   return std::ranges::any_of(wanted, [&](const Resources& resources) {
     return std::ranges::any_of(resources.keys,
@@ -37,7 +41,7 @@ bool is_declared(const std::vector<Resources>& wanted, const std::string& path, 
 }
 
 /// No value appears here, since it may be a secret.
-Result<std::string> difference(const KeyRecord& record, const Opened& file, KeyFormat format) {
+Result<std::string> key_difference(const KeyRecord& record, const Opened& file, KeyFormat format) {
   if (!file.state.exists()) return "the file has been deleted";
   const auto present = TRY(file.keys.value(record.key));
   if (present == record.value) return "";
@@ -45,10 +49,10 @@ Result<std::string> difference(const KeyRecord& record, const Opened& file, KeyF
   return cat(key_text(format, record.key), present ? " has been changed" : " has been removed");
 }
 
-Status restore(PlanDraft& draft, const std::string& path, const KeyRecord& record, KeyFormat format,
-               std::span<KeyRecord> later) {
-  Opened file = TRY(open_shared(draft.node, path, format));
-  if (const std::string changed = TRY(difference(record, file, format)); !changed.empty()) {
+Status restore_key(PlanDraft& draft, const std::string& path, const KeyRecord& record, KeyFormat format,
+                   std::span<KeyRecord> later) {
+  Opened file = TRY(open_shared(draft.files, path, format));
+  if (const std::string changed = TRY(key_difference(record, file, format)); !changed.empty()) {
     draft.leave_changed(path, changed, record.owners);
     // The value that stays is a credential too, so the file must stay private.
     if (record.secret && file.keys.has(record.key)) draft.ledger.shared.at(path).original_mode = private_mode;
@@ -60,7 +64,7 @@ Status restore(PlanDraft& draft, const std::string& path, const KeyRecord& recor
   // A later key may stand in a mapping that this one brought. It is set anew, and then brings its own.
   std::vector<KeyRecord*> lifted;
   for (auto& other : std::views::reverse(format == KeyFormat::Yaml ? later : later.first(0))) {
-    if (!TRY(difference(other, file, format)).empty()) continue;
+    if (!TRY(key_difference(other, file, format)).empty()) continue;
     TRY(file.keys.restore(other.key, other.undo));
     lifted.push_back(&other);
   }
@@ -71,7 +75,7 @@ Status restore(PlanDraft& draft, const std::string& path, const KeyRecord& recor
 }
 
 Status settle_privacy(PlanDraft& draft, const std::string& path, SharedRecord& shared, const Strings& owners) {
-  FileState state = TRY(draft.node.entry(path, NodeFiles::Bytes::Read));
+  FileState state = TRY(draft.files.entry(path, NodeFiles::Bytes::Read));
   const unsigned before = state.mode;
   if (std::ranges::any_of(shared.keys, &KeyRecord::secret)) {
     shared.original_mode = shared.original_mode.value_or(before);
@@ -84,16 +88,16 @@ Status settle_privacy(PlanDraft& draft, const std::string& path, SharedRecord& s
   return {};
 }
 
-Status withdraw_from(PlanDraft& draft, const std::string& path, SharedRecord& shared,
-                     const std::vector<Resources>& wanted) {
+Status withdraw_from(PlanDraft& draft, const std::string& path, SharedRecord& shared) {
   PlanDraft::Touch gone;
   for (std::size_t index = shared.keys.size(); index-- > 0;) {
     KeyRecord& record = shared.keys[index];
-    if (Strings staying = draft.staying(record.owners); !staying.empty() || is_declared(wanted, path, record.key)) {
+    if (Strings staying = draft.staying(record.owners);
+        !staying.empty() || is_declared(draft.wanted, path, record.key)) {
       record.owners = std::move(staying);
       continue;
     }
-    TRY(restore(draft, path, record, shared.format, std::span(shared.keys).subspan(index + 1)));
+    TRY(restore_key(draft, path, record, shared.format, std::span(shared.keys).subspan(index + 1)));
     gone = {record.owners, record.effects};
     shared.keys.erase(shared.keys.begin() + static_cast<std::ptrdiff_t>(index));
   }
@@ -102,9 +106,9 @@ Status withdraw_from(PlanDraft& draft, const std::string& path, SharedRecord& sh
   const auto more_keys = [&](const Resources& resources) {
     return std::ranges::find(resources.keys, path, &SharedKey::path) != resources.keys.end();
   };
-  if (!shared.keys.empty() || shared.seed.empty() || std::ranges::any_of(wanted, more_keys)) return {};
+  if (!shared.keys.empty() || shared.seed.empty() || std::ranges::any_of(draft.wanted, more_keys)) return {};
 
-  const FileState left = TRY(draft.node.entry(path, NodeFiles::Bytes::Read));
+  const FileState left = TRY(draft.files.entry(path, NodeFiles::Bytes::Read));
   if (left.content == shared.seed) {
     draft.put(path, {}, gone);
   } else if (left.exists()) {
@@ -123,7 +127,7 @@ Status refuse_rivals(const PlanDraft& draft, const std::string& owner, const Sha
   for (const auto& other : shared.keys) {
     const bool overlaps = is_within(other.key, wanted.key) || is_within(wanted.key, other.key);
     if (overlaps && !other.owners.empty() && (other.key != wanted.key || other.value != wanted.value)) {
-      return conflict(cat(wanted.path, ": ", key_text(wanted.format, wanted.key)), owner, other.owners);
+      return conflict(key_place(wanted.path, wanted.format, wanted.key), owner, other.owners);
     }
   }
   return {};
@@ -137,11 +141,11 @@ Status start_anew(SharedRecord& shared, const SharedKey& wanted) {
   return {};
 }
 
-Status claim(PlanDraft& draft, const std::string& owner, const SharedKey& wanted) {
+Status claim_key(PlanDraft& draft, const std::string& owner, const SharedKey& wanted) {
   SharedRecord& shared = draft.ledger.shared[wanted.path];
   TRY(refuse_rivals(draft, owner, wanted, shared));
   shared.format = wanted.format;
-  const Opened file = TRY(open_shared(draft.node, wanted.path, wanted.format));
+  const Opened file = TRY(open_shared(draft.files, wanted.path, wanted.format));
   if (!file.state.exists()) TRY(start_anew(shared, wanted));
   KeyedFile keys = file.state.exists() ? file.keys : TRY(KeyedFile::parse(wanted.format, wanted.seed, wanted.path));
 
@@ -162,8 +166,6 @@ Status claim(PlanDraft& draft, const std::string& owner, const SharedKey& wanted
   return {};
 }
 
-}  // namespace
-
 Status revert_keys(const PlanDraft& draft, Overlay& baseline) {
   for (const auto& [path, shared] : draft.ledger.shared) {
     // A file that is broken is an error for the feature that reads it, and for no other.
@@ -181,19 +183,18 @@ Status revert_keys(const PlanDraft& draft, Overlay& baseline) {
   return {};
 }
 
-Status withdraw_keys(PlanDraft& draft, const std::vector<Resources>& wanted) {
-  for (auto& [path, shared] : draft.ledger.shared) TRY(withdraw_from(draft, path, shared, wanted));
+Status withdraw_keys(PlanDraft& draft) {
+  for (auto& [path, shared] : draft.ledger.shared) TRY(withdraw_from(draft, path, shared));
   std::erase_if(draft.ledger.shared,
                 [](const auto& file) { return file.second.keys.empty() && file.second.seed.empty(); });
   return {};
 }
 
-Status claim_keys(PlanDraft& draft, const Resources& wanted) {
-  for (const auto& key : wanted.keys) TRY(claim(draft, wanted.owner, key));
-  return {};
-}
-
-Status settle_key_privacy(PlanDraft& draft) {
+Status plan_keys(PlanDraft& draft) {
+  for (const auto& resources : draft.wanted) {
+    for (const auto& key : resources.keys) TRY(claim_key(draft, resources.owner, key));
+  }
+  // A file is private while it holds a secret key of ours, and no longer.
   for (auto& [path, shared] : draft.ledger.shared) {
     Strings owners;
     for (const auto& key : shared.keys) {
@@ -206,12 +207,22 @@ Status settle_key_privacy(PlanDraft& draft) {
   return {};
 }
 
+Strings keys_held_by(const Ledger& ledger, const std::string& owner) {
+  Strings places;
+  for (const auto& [path, shared] : ledger.shared) {
+    for (const auto& key : shared.keys) {
+      if (is_among(owner, key.owners)) places.push_back(key_place(path, shared.format, key.key));
+    }
+  }
+  return places;
+}
+
 Result<std::vector<Drift>> drifted_keys(const Ledger& ledger, const NodeFiles& node) {
   std::vector<Drift> drifts;
   for (const auto& [path, shared] : ledger.shared) {
     const auto file = open_shared(node, path, shared.format);
     for (const auto& key : shared.keys) {
-      const auto found = file ? difference(key, *file, shared.format) : Failure(file.error());
+      const auto found = file ? key_difference(key, *file, shared.format) : Failure(file.error());
       std::string changed = found ? *found : found.error().message;
       if (changed.empty() && key.secret && file->state.mode != private_mode)
         changed = cat("its mode has been changed to ", octal(file->state.mode));
@@ -224,5 +235,14 @@ Result<std::vector<Drift>> drifted_keys(const Ledger& ledger, const NodeFiles& n
   }
   return drifts;
 }
+
+}  // namespace
+
+extern const ResourceKind shared_key_kind{.round = ResourceKind::Round::Files,
+                                          .plan = plan_keys,
+                                          .held_by = keys_held_by,
+                                          .revert = revert_keys,
+                                          .withdraw = withdraw_keys,
+                                          .drift = drifted_keys};
 
 }  // namespace nodesmith

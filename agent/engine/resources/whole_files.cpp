@@ -1,14 +1,14 @@
 // Files and links that are ours whole: claiming them, giving them up, and noticing that they have changed.
 #include <set>
 
-#include "agent/engine/resources/plan_draft.h"
+#include "agent/engine/resources/kinds.h"
 #include "base/digest.h"
 
 namespace nodesmith {
 namespace {
 
 /// How `state` differs from what a record wants; empty if it does not.
-std::string difference(const WholeFile& wanted, const FileState& state) {
+std::string file_difference(const WholeFile& wanted, const FileState& state) {
   if (wanted.absent) return state.exists() ? "it has been put back" : "";
   if (!state.exists()) return "it has been deleted";
   if (state.kind != (wanted.is_link ? FileState::Kind::Link : FileState::Kind::File)) return "it has been replaced";
@@ -33,17 +33,17 @@ FileState with_attributes_of_node(std::string content, const FileRecord& record,
 Result<std::string> set_original_aside(PlanDraft& draft, const std::string& path, const FileRecord& record) {
   const std::string folder = record.wanted.effects.stage_in_parent ? folder_of(folder_of(path)) : folder_of(path);
   std::string aside = path_under(folder, cat('.', name_of(path), ".original"));
-  while (TRY(draft.node.entry(aside, NodeFiles::Bytes::Skip)).exists()) aside += '~';
+  while (TRY(draft.files.entry(aside, NodeFiles::Bytes::Skip)).exists()) aside += '~';
   draft.put(aside, record.original, {record.owners, {}, record.wanted.free_form});
   return "what was there before nodesmith goes to " + aside;
 }
 
-Status restore(PlanDraft& draft, const std::string& path, const FileRecord& record) {
-  const FileState present = TRY(draft.node.entry(path, NodeFiles::Bytes::Read));
+Status restore_whole_file(PlanDraft& draft, const std::string& path, const FileRecord& record) {
+  const FileState present = TRY(draft.files.entry(path, NodeFiles::Bytes::Read));
   // A mode or an owner that someone has changed does not make the content theirs.
   const WholeFile content{
       .content = record.wanted.content, .is_link = record.wanted.is_link, .absent = record.wanted.absent};
-  if (const std::string changed = difference(content, present); !changed.empty()) {
+  if (const std::string changed = file_difference(content, present); !changed.empty()) {
     if (present.kind == record.original.kind && present.content == record.original.content) return {};
     const std::string hint =
         present.exists() && record.original.exists() ? TRY(set_original_aside(draft, path, record)) : "";
@@ -62,7 +62,7 @@ bool agree(const WholeFile& a, const WholeFile& b) {
          std::tie(b.content, b.is_link, b.mode, b.uid, b.gid, b.absent);
 }
 
-Status claim(PlanDraft& draft, const std::string& owner, const WholeFile& file) {
+Status claim_file(PlanDraft& draft, const std::string& owner, const WholeFile& file) {
   if (const auto shared = draft.ledger.shared.find(file.path); shared != draft.ledger.shared.end()) {
     for (const auto& key : shared->second.keys) {
       if (!key.owners.empty()) return conflict(file.path, owner, key.owners);
@@ -91,35 +91,46 @@ Status claim(PlanDraft& draft, const std::string& owner, const WholeFile& file) 
   return {};
 }
 
-}  // namespace
-
-void revert_files(const PlanDraft& draft, Overlay& baseline) {
+Status revert_files(const PlanDraft& draft, Overlay& baseline) {
   for (const auto& [path, record] : draft.ledger.files) {
     if (draft.staying(record.owners).empty()) baseline.put(path, record.original);
   }
-}
-
-Status withdraw_files(PlanDraft& draft, const std::vector<Resources>& wanted) {
-  std::set<std::string> declared;
-  for (const auto& resources : wanted) {
-    for (const auto& file : resources.files) declared.insert(file.path);
-  }
-  for (const auto& [path, record] : draft.release(draft.ledger.files, declared)) TRY(restore(draft, path, record));
   return {};
 }
 
-Status claim_files(PlanDraft& draft, const Resources& wanted) {
-  for (const auto& file : wanted.files) TRY(claim(draft, wanted.owner, file));
+Status withdraw_files(PlanDraft& draft) {
+  std::set<std::string> declared;
+  for (const auto& resources : draft.wanted) {
+    for (const auto& file : resources.files) declared.insert(file.path);
+  }
+  for (const auto& [path, record] : draft.release(draft.ledger.files, declared))
+    TRY(restore_whole_file(draft, path, record));
+  return {};
+}
+
+Status plan_files(PlanDraft& draft) {
+  for (const auto& resources : draft.wanted) {
+    for (const auto& file : resources.files) TRY(claim_file(draft, resources.owner, file));
+  }
   return {};
 }
 
 Result<std::vector<Drift>> drifted_files(const Ledger& ledger, const NodeFiles& node) {
   std::vector<Drift> drifts;
   for (const auto& [path, record] : ledger.files) {
-    std::string changed = difference(record.wanted, TRY(node.entry(path, NodeFiles::Bytes::Read)));
+    std::string changed = file_difference(record.wanted, TRY(node.entry(path, NodeFiles::Bytes::Read)));
     if (!changed.empty()) drifts.push_back({{Reason::Drift, path, std::move(changed)}, record.owners});
   }
   return drifts;
 }
+
+}  // namespace
+
+extern const ResourceKind whole_file_kind{.round = ResourceKind::Round::Files,
+                                          .plan = plan_files,
+                                          .held_by = places_in<&Ledger::files>,
+                                          .revert = revert_files,
+                                          .withdraw = withdraw_files,
+                                          .drift = drifted_files};
 
 }  // namespace nodesmith

@@ -31,7 +31,11 @@ void check_commands(const std::string& name, const OwnerRecord& owner) {
 }
 
 void check(const Ledger& ledger) {
-  for (const auto& [path, file] : ledger.files) check_owners(ledger, path, file.owners);
+  fields(ledger, [&](const char* /*name*/, const auto& records) {
+    if constexpr (requires { records.begin()->second.owners; }) {
+      for (const auto& [place, record] : records) check_owners(ledger, place, record.owners);
+    }
+  });
   for (const auto& [path, shared] : ledger.shared) {
     for (const auto& key : shared.keys) {
       check_owners(ledger, path, key.owners);
@@ -39,11 +43,8 @@ void check(const Ledger& ledger) {
     }
   }
   for (const auto& [path, install] : ledger.installs) {
-    check_owners(ledger, path, install.owners);
     if (!install.original.empty()) check_path(install.original);
   }
-  for (const auto& [place, setting] : ledger.settings) check_owners(ledger, place, setting.owners);
-  for (const auto& [place, image] : ledger.images) check_owners(ledger, place, image.owners);
   for (const auto& [name, owner] : ledger.owners) check_commands(name, owner);
   std::ranges::for_each(ledger.paths(), check_path);
   std::ranges::for_each(ledger.folders, check_path);

@@ -32,10 +32,26 @@ std::vector<Step> Plan::steps() const {
   };
   add_tasks(Phase::Before);
   all.insert(all.end(), installs.begin(), installs.end());
-  all.insert(all.end(), settings.begin(), settings.end());
-  all.insert(all.end(), images.begin(), images.end());
+  all.insert(all.end(), operations.begin(), operations.end());
   add_tasks(Phase::After);
   return all;
+}
+
+Overlay node_after(const NodeFiles& node, const Plan& plan) {
+  Overlay after(node);
+  for (const auto& change : plan.files) after.put(change.path, change.after);
+  // Of a folder that is yet to be unpacked, only its programs are known.
+  for (const auto& change : plan.installs) {
+    if (!change.wanted) continue;
+    const auto expect = [&](const std::string& within) {
+      after.put(path_under(change.place, within), FileState::file("", 0755));
+    };
+    for (const auto& [within, hint] : change.wanted->programs) expect(within);
+    for (const auto& part : change.wanted->parts) {
+      if (part.kind == ArtifactInstall::Part::Kind::Script) expect(part.path);
+    }
+  }
+  return after;
 }
 
 }  // namespace nodesmith

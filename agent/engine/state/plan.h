@@ -1,12 +1,14 @@
 // All that one change does to a node.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "agent/engine/state/ledger.h"
+#include "render/node/overlay.h"
 
 namespace nodesmith {
 
@@ -39,15 +41,23 @@ struct InstallChange : Step {
   std::vector<FileChange> drop_ins;  ///< Those that come with it and are new, to be shown.
 };
 
-struct SettingChange : Step {
-  Setting after;
-  bool restores = false;  ///< To what it was before nodesmith, which need not succeed.
-};
+class Artifacts;
+struct Applying;
 
-/// Brings an image, or takes the names of one back.
-struct ImageChange : Step {
-  std::optional<Image> wanted;
-  ImageRecord old;
+/// A step that its kind of resource carries out itself, on a running node.
+struct Operation : Step {
+  enum class Stage : std::uint8_t {
+    Kernel,      ///< After the files are switched, and before any unit restarts.
+    Containerd,  ///< Once it serves CRI, and before the other units restart.
+    Units,       ///< It is a start or a stop, which the plan lists and the transaction does.
+  };
+
+  Stage stage = Stage::Kernel;
+  std::string noun;  ///< What a summary counts it as, if anything.
+  /// Records how to take each thing back before it does it, and then reads the result back.
+  std::function<Status(const Applying&)> apply;
+  /// If it needs artifacts: fetches and inspects them, before the node is touched.
+  std::function<Status(Artifacts&)> prefetch;
 };
 
 /// Something that runs as a job, and that no undo log can take back by itself.
@@ -70,13 +80,13 @@ struct Plan {
   Strings changing;  ///< Those of them that go, or have something new. What differs for the others is drift.
   std::vector<FileChange> files;
   std::vector<InstallChange> installs;
-  std::vector<SettingChange> settings;  ///< In the order in which they are made.
-  std::vector<ImageChange> images;
+  std::vector<Operation> operations;  ///< In the order in which they are made.
   std::vector<Task> tasks;
   bool prepared = false;  ///< Those of the phase Before have run, and the rest was planned after them.
   Strings new_folders;
   Strings spent_folders;
   Effects effects;
+  Strings stops;                               ///< Units.
   std::map<std::string, Strings> stale_state;  ///< By unit.
   std::vector<HealthCheck> new_checks;         ///< Those that have never passed on this node.
   Strings not_done;                            ///< What a folder cannot take.
@@ -100,5 +110,8 @@ struct Plan {
     return !files.empty() || !runtimes_given_up.empty() || !new_checks.empty() || !steps().empty();
   }
 };
+
+/// The node's files as the plan leaves them.
+Overlay node_after(const NodeFiles& node, const Plan& plan);
 
 }  // namespace nodesmith

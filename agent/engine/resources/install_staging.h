@@ -1,16 +1,11 @@
-// Files and folders that come from artifacts: planning them, preparing each beside its target, and switching it in.
+// Prepares a file or folder from artifacts beside its target, and switches it in.
 #pragma once
 
 #include "agent/engine/resources/artifacts.h"
-#include "agent/engine/resources/plan_draft.h"
 #include "agent/engine/state/plan.h"
 #include "agent/guard/undo_log.h"
 
 namespace nodesmith {
-
-/// After the draft has all its files, since none of them may be at or under an install's path. Changed drop-ins join
-/// them.
-Status plan_installs(const NodeRoot& root, PlanDraft& draft, const std::vector<Resources>& wanted, Plan& plan);
 
 /// Fetches an install's artifacts and reads them through. Returns how many bytes it will take. Writes only to the
 /// cache.
