@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "agent/engine/node/node.h"
-#include "render/spec/runtime_spec.h"
+#include "render/runtimes/advertisement.h"
 
 namespace nodesmith {
 

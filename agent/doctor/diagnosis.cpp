@@ -45,18 +45,6 @@ std::vector<Owner> owners_to_go_by(const Node& node, const DiagnosisRequest& req
   return {};
 }
 
-RuntimesSpec guessed_runtimes(const Strings& handlers) {
-  constexpr std::string_view kata = "kata-";
-  RuntimesSpec runtimes;
-  Strings shims;
-  for (const auto& handler : handlers) {
-    if (handler.starts_with(kata)) shims.push_back(handler.substr(kata.size()));
-  }
-  if (!shims.empty()) runtimes.kata.emplace().shims = shims;
-  if (is_among("cube", handlers)) runtimes.cube.emplace();
-  return runtimes;
-}
-
 /// containerd takes the first of these folders that exists.
 std::string hosts_file(const NodeFiles& node, const std::string& config_path, const std::string& registry) {
   const std::string underscored = contains(registry, ":") ? replace_all(registry, ":", "_") + '_' : registry;
@@ -77,8 +65,7 @@ Purpose purpose_of(const Node& node, const std::vector<Owner>& owners, const Res
     std::ranges::move(advertisements_of(owner.profile.runtimes), std::back_inserter(purpose.advertisements));
     purpose.selectors[owner.name] = owner.profile.node_selector;
   }
-  if (owners.empty() && containerd)
-    purpose.advertisements = advertisements_of(guessed_runtimes(containerd->handlers()));
+  if (owners.empty() && containerd) purpose.advertisements = advertisements_of(runtimes_behind(containerd->handlers()));
   purpose.hosts_file = [&node, path = containerd ? containerd->string(config_key::registry({"config_path"})) : ""](
                            const std::string& registry) { return hosts_file(node.root, path, registry); };
   return purpose;

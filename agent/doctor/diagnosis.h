@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "agent/engine/node/node.h"
+#include "render/owners/owner.h"
 #include "render/runtimes/check.h"
-#include "render/spec/owner.h"
 
 namespace nodesmith {
 

@@ -3,7 +3,6 @@
 #include "render/features/features.h"
 #include "render/features/registries.h"
 #include "render/features/units.h"
-#include "render/runtimes/runtimes.h"
 
 namespace nodesmith {
 
@@ -23,9 +22,10 @@ Status containerd_unit_feature(const Spec& spec, const RenderContext& context) {
                                 {"Service", "TimeoutStopSec", "90s"}});
 }
 
-Status containerd_config_feature(const Spec& spec, const RenderContext& context) {
+Status containerd_config_feature(const Spec& spec, const RenderContext& context,
+                                 const std::function<Status(ConfigDraft&)>& add_handlers) {
   const ContainerdSpec config = spec.containerd.value_or(ContainerdSpec());
-  if (!config.main && !config.registry && !has_handlers(spec.runtimes)) return {};
+  if (!config.main && !config.registry && !add_handlers) return {};
   TRY(refuse_if_bundled(context.facts, "containerd"));
   const MainSpec main = config.main.value_or(MainSpec());
   ConfigDraft draft = TRY(ConfigDraft::open(context, main));
@@ -47,7 +47,7 @@ Status containerd_config_feature(const Spec& spec, const RenderContext& context)
   if (registries.config_path.empty()) registries.config_path = main.config_path;
   if (registries.config_path.empty()) registries.config_path = draft.default_config_path();
   TRY(declare_registries(std::move(registries), draft, context));
-  TRY(declare_handlers(spec.runtimes, draft, context));
+  if (add_handlers) TRY(add_handlers(draft));
   return draft.finish();
 }
 

@@ -1,6 +1,7 @@
 // Features turn what owners ask for, and what is known of a node, into resources. They change nothing.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "render/features/resources.h"
@@ -9,8 +10,7 @@
 
 namespace nodesmith {
 
-/// The resources of each spec, in the same order.
-Result<std::vector<Resources>> render_features(const std::vector<Spec>& specs, const Facts& facts);
+class ConfigDraft;
 
 /// The unit that the specs name for the kubelet, if they do.
 std::optional<std::string> declared_kubelet_unit(const std::vector<Spec>& specs);
@@ -23,6 +23,8 @@ Status boot_modules_feature(const Spec& spec, const RenderContext& context);
 Status kubelet_unit_feature(const Spec& spec, const RenderContext& context);
 Status kubelet_config_feature(const Spec& spec, const RenderContext& context);
 Status containerd_unit_feature(const Spec& spec, const RenderContext& context);
-Status containerd_config_feature(const Spec& spec, const RenderContext& context);
+/// `add_handlers` sets the keys of the runtimes. It is empty if they have none.
+Status containerd_config_feature(const Spec& spec, const RenderContext& context,
+                                 const std::function<Status(ConfigDraft&)>& add_handlers);
 
 }  // namespace nodesmith

@@ -37,6 +37,9 @@ Checks examine_runtimes(const ProfileSpec& profile, const Facts& facts);
 /// one, what the node would lack for it is only a warning.
 Checks survey_runtimes(const Facts& facts);
 
+/// The runtimes that containerd's handlers of these names stand for.
+RuntimesSpec runtimes_behind(const Strings& handlers);
+
 /// The PCI addresses of its NVIDIA cards.
 Strings nvidia_cards(const NodeFiles& node);
 

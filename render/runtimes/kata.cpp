@@ -3,33 +3,54 @@
 
 #include <algorithm>
 
+#include "render/runtimes/fields.h"
+
 namespace nodesmith {
 namespace {
 
 constexpr std::uint64_t most_release_bytes = std::uint64_t{20} << 30U;
 
+std::string shim_name(const std::string& name) {
+  // With "kata-" before it, it must still be the name of a label.
+  constexpr std::size_t longest = 40;
+  const Strings families = {"qemu", "clh", "fc", "dragonball", "cloud-hypervisor", "stratovirt", "openvmm"};
+  const bool known =
+      std::ranges::any_of(families, [&](const std::string& family) { return (name + '-').starts_with(family + '-'); });
+  if (known && is_word(name, "-") && name == lower(name) && !name.ends_with('-') && name.size() <= longest) return "";
+  return cat('"', name, "\" is not a Kata shim, such as ", join(families, ", "), " or qemu-runtime-rs");
+}
+
+Status finish_kata(const Cursor& cursor, KataSpec& kata) {
+  Strings distinct;
+  for (const auto& shim : kata.shims) add_once(distinct, shim);
+  kata.shims = std::move(distinct);
+  if (kata.shims.empty()) return cursor.invalid("\"shims\" is empty", "leave it out for qemu");
+  for (const auto& [shim, text] : kata.config) {
+    if (is_among(shim, kata.shims)) continue;
+    const Cursor config = cursor.at(cursor.value->any_case("config"));
+    return config.at((*config.value)[shim]).invalid(cat(shim, " is not among the shims: ", join(kata.shims, ", ")));
+  }
+  return {};
+}
+
+Codec<SharedRuntimeSpec> kata_codec() {
+  return handler_runtime_codec<KataSpec>(
+      {
+          field("shims", &KataSpec::shims, list_of(verbatim(shim_name)),
+                "Each gets the handler `kata-SHIM`. Default `[qemu]`."),
+          field("artifacts", &KataSpec::artifacts, artifacts_codec(),
+                "The release archives. Without any, the /opt/kata that is there is adopted."),
+          field("config", &KataSpec::config, map_of(verbatim(toml_text)), "By shim: TOML for its `config.d`."),
+          field("hotplug", &KataSpec::hotplug, choice<KataSpec::Hotplug>({"StaticSizing", "CapVcpus", "Allow"}),
+                "How QEMU on arm64 is kept from adding CPUs to a running VM. Default `StaticSizing`."),
+      },
+      finish_kata);
+}
+
 std::string usual_memory_overhead(const KataSpec& kata, const KataShim& shim) {
   if (!shim.is_qemu()) return "130Mi";
   const auto is_third = [](const Artifact& one) { return contains(one.url + one.path, "-static-3."); };
   return !kata.artifacts.empty() && std::ranges::all_of(kata.artifacts, is_third) ? "160Mi" : "320Mi";
-}
-
-std::vector<Advertisement> advertisements(const RuntimesSpec& runtimes) {
-  const KataSpec& kata = runtimes.kata.value();
-  std::vector<Advertisement> all;
-  for (const auto& name : kata.shims) {
-    const KataShim shim{name};
-    Advertisement advertisement =
-        advertisement_named(shim.handler(), kata, {{"cpu", "250m"}, {"memory", usual_memory_overhead(kata, shim)}});
-    advertisement.ready["katacontainers.io/kata-runtime"] = "true";
-    advertisement.handler = shim.handler();
-    advertisement.class_selector = advertisement.ready;
-    // More CPUs than the VM starts with are what makes Kata hot-plug.
-    advertisement.smoke_requests = {{"cpu", "10m"}};
-    advertisement.smoke_limits = {{"cpu", "2"}};
-    all.push_back(std::move(advertisement));
-  }
-  return all;
 }
 
 /// `texts` are what is known of the shim's config, in the order in which Kata merges it.
@@ -103,17 +124,6 @@ Status adopt_config(const KataSpec& kata, const KataShim& shim, const std::strin
   return {};
 }
 
-Status declare(const Spec& spec, const RenderContext& context) {
-  const KataSpec& kata = spec.runtimes.kata.value();
-  for (const char* module : {"vhost", "vhost_net", "vhost_vsock"}) context.load_module(module);
-  if (is_among("fc", kata.shims) && !kata.handler.contains({"snapshotter"})) {
-    context.warn(Reason::Risky, kata.place,
-                 "Firecracker cannot share folders with its guest, so its pods need a block snapshotter",
-                 "set handler.snapshotter, such as to devmapper");
-  }
-  return kata.artifacts.empty() ? Status() : install(kata, spec.host.download, context);
-}
-
 /// containerd 1.6.20 takes `runtime_path`, and then looks for the shim by its type all the same. Of the folders where
 /// it looks, that of its "opt" plugin is the one that is not under /usr.
 Status link_shim(const ContainerdSetup& setup, const std::string& handler, const RenderContext& context) {
@@ -150,38 +160,63 @@ Status declare_handler(const KataSpec& kata, const KataShim& shim, ConfigDraft& 
   return defines ? link_shim(draft.setup(), shim.handler(), context) : Status();
 }
 
-Status handlers(const RuntimesSpec& runtimes, ConfigDraft& draft, const RenderContext& context) {
-  const KataSpec& kata = runtimes.kata.value();
-  context.require_containerd({1, 6}, kata.place, "a handler's runtime_path");
-  for (const auto& part : draft.setup().parts) {
-    if (kata.artifacts.empty() || !is_at_or_under(part.file.name(), kata_folder)) continue;
-    return fail(Reason::ShadowedByImport, part.file.name(),
-                cat(draft.setup().path, " imports this file, which the archives would replace"),
-                "uninstall kata-deploy first, or leave out kata.artifacts to adopt what it has installed");
+SharedRuntimeSpec kata_behind(const Strings& handlers) {
+  constexpr std::string_view prefix = "kata-";
+  KataSpec kata;
+  kata.shims.clear();
+  for (const auto& handler : handlers) {
+    if (handler.starts_with(prefix)) kata.shims.push_back(handler.substr(prefix.size()));
   }
-  for (const auto& name : kata.shims) TRY(declare_handler(kata, {name}, draft, context));
-  return {};
+  return kata.shims.empty() ? nullptr : std::make_shared<const KataSpec>(std::move(kata));
 }
 
-bool guess(const Examination& node, RuntimesSpec& runtimes) {
-  constexpr std::string_view prefix = "kata-";
-  Strings shims;
-  for (const auto& handler : node.handlers()) {
-    if (handler.starts_with(prefix)) shims.push_back(handler.substr(prefix.size()));
-  }
-  KataSpec& kata = runtimes.kata.emplace();
-  if (!shims.empty()) kata.shims = shims;
-  return !shims.empty() || node.has(cat(kata_folder));
+RuntimeGuess guess_kata(const Examination& node) {
+  if (auto kata = kata_behind(node.handlers())) return {std::move(kata), true};
+  return {usual_spec<KataSpec>(), node.has(cat(kata_folder))};
 }
 
 }  // namespace
 
-const Runtime kata_runtime = {.name = "kata",
-                              .is_in = [](const RuntimesSpec& all) { return all.kata.has_value(); },
-                              .advertisements = advertisements,
-                              .declare = declare,
-                              .declare_handlers = handlers,
-                              .examine = examine_kata,
-                              .guess = guess};
+std::vector<Advertisement> KataSpec::advertisements() const {
+  std::vector<Advertisement> all;
+  for (const auto& name : shims) {
+    const KataShim shim{name};
+    Advertisement advertisement =
+        advertisement_named(shim.handler(), *this, {{"cpu", "250m"}, {"memory", usual_memory_overhead(*this, shim)}});
+    advertisement.ready["katacontainers.io/kata-runtime"] = "true";
+    advertisement.handler = shim.handler();
+    advertisement.class_selector = advertisement.ready;
+    // More CPUs than the VM starts with are what makes Kata hot-plug.
+    advertisement.smoke_requests = {{"cpu", "10m"}};
+    advertisement.smoke_limits = {{"cpu", "2"}};
+    all.push_back(std::move(advertisement));
+  }
+  return all;
+}
+
+Status KataSpec::declare(const DownloadSpec& download, const RenderContext& context) const {
+  for (const char* module : {"vhost", "vhost_net", "vhost_vsock"}) context.load_module(module);
+  if (is_among("fc", shims) && !handler.contains({"snapshotter"})) {
+    context.warn(Reason::Risky, place,
+                 "Firecracker cannot share folders with its guest, so its pods need a block snapshotter",
+                 "set handler.snapshotter, such as to devmapper");
+  }
+  return artifacts.empty() ? Status() : install(*this, download, context);
+}
+
+Status KataSpec::declare_handlers(ConfigDraft& draft, const RenderContext& context) const {
+  context.require_containerd({1, 6}, place, "a handler's runtime_path");
+  for (const auto& part : draft.setup().parts) {
+    if (artifacts.empty() || !is_at_or_under(part.file.name(), kata_folder)) continue;
+    return fail(Reason::ShadowedByImport, part.file.name(),
+                cat(draft.setup().path, " imports this file, which the archives would replace"),
+                "uninstall kata-deploy first, or leave out kata.artifacts to adopt what it has installed");
+  }
+  for (const auto& name : shims) TRY(declare_handler(*this, {name}, draft, context));
+  return {};
+}
+
+const Runtime kata_runtime = {
+    .name = "kata", .about = "Kata Containers.", .codec = kata_codec, .guess = guess_kata, .behind = kata_behind};
 
 }  // namespace nodesmith

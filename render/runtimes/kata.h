@@ -1,4 +1,4 @@
-// Where a Kata release keeps what belongs to one shim.
+// What a profile asks of Kata, and where a release keeps what belongs to one shim.
 #pragma once
 
 #include <string>
@@ -9,6 +9,20 @@ namespace nodesmith {
 
 constexpr std::string_view kata_folder = "/opt/kata";
 constexpr std::string_view kata_profile_drop_in = "90-nodesmith.toml";
+
+struct KataSpec : HandlerRuntimeSpec {
+  enum class Hotplug : std::uint8_t { StaticSizing, CapVcpus, Allow };
+
+  Strings shims = {"qemu"};
+  std::vector<Artifact> artifacts;  ///< None: what is on the node is adopted.
+  std::map<std::string, std::string> config;
+  Hotplug hotplug = Hotplug::StaticSizing;
+
+  [[nodiscard]] std::vector<Advertisement> advertisements() const override;
+  Status declare(const DownloadSpec& download, const RenderContext& context) const override;
+  Status declare_handlers(ConfigDraft& draft, const RenderContext& context) const override;
+  void examine(const ProfileSpec& profile, Examination& node) const override;
+};
 
 /// Its paths are within `kata_folder`.
 struct KataShim {
@@ -36,7 +50,5 @@ inline std::string in_kata(std::string_view path) { return path_under(kata_folde
 
 /// `default_vcpus` or `default_maxvcpus` of QEMU, rounded up as Kata does.
 std::optional<std::int64_t> kata_vcpus(const TomlFile& file, const std::string& key);
-
-void examine_kata(const ProfileSpec& profile, Examination& node);
 
 }  // namespace nodesmith

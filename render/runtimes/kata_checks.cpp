@@ -6,8 +6,6 @@
 namespace nodesmith {
 namespace {
 
-using Due = Check::Due;
-
 /// A shim's config and then its drop-ins, in the order in which Kata merges them.
 Result<std::vector<TomlFile>> read_config(const Examination& node, const std::string& path) {
   if (!node.has(path)) return fail(Reason::NodeFileInvalid, path, "it does not exist");
@@ -115,11 +113,10 @@ std::optional<std::int64_t> kata_vcpus(const TomlFile& file, const std::string& 
   return whole && has_fraction ? *whole + 1 : whole;
 }
 
-void examine_kata(const ProfileSpec& profile, Examination& node) {
-  const KataSpec& kata = profile.runtimes.kata.value();
+void KataSpec::examine(const ProfileSpec& profile, Examination& node) const {
   node.add("kata", "virtualisation", due_unless_loaded(profile, "kvm"), node.virtualisation());
   node.add("kata", "vhost", Due::AfterChange, vhost(node));
-  for (const auto& name : kata.shims) examine_shim(kata, {name}, node);
+  for (const auto& name : shims) examine_shim(*this, {name}, node);
 }
 
 }  // namespace nodesmith

@@ -7,8 +7,32 @@
 
 namespace nodesmith {
 
-Status declare_gpu(const NvidiaSpec& gpu, const DownloadSpec& download, const RenderContext& context);
-Status declare_gpu_handler(const NvidiaSpec& gpu, ConfigDraft& draft, const RenderContext& context);
+struct ToolkitSpec {
+  Strings packages;
+  std::vector<Artifact> artifacts;
+  std::string subfolder;
+};
+
+struct NvidiaSpec : HandlerRuntimeSpec {
+  std::string driver_version;  ///< A pattern.
+  std::optional<bool> default_runtime;
+  bool cdi = false;
+  ToolkitSpec toolkit;
+  Strings modules = {"nvidia", "nvidia_uvm"};
+
+  [[nodiscard]] bool is_default() const { return default_runtime.value_or(!cdi); }
+
+  [[nodiscard]] std::vector<Advertisement> advertisements() const override;
+  Status declare(const DownloadSpec& download, const RenderContext& context) const override;
+  Status declare_handlers(ConfigDraft& draft, const RenderContext& context) const override;
+  void examine(const ProfileSpec& profile, Examination& node) const override;
+};
+
+Fields<NvidiaSpec> gpu_fields();
+/// The rule for what `version_matches` takes.
+std::string version_pattern(const std::string& pattern);
+
+constexpr std::string_view same_card = "each would hand out the same card";
 
 /// The toolkit's runtime: where it is, or where it will be.
 std::string nvidia_runtime_program(const NvidiaSpec& gpu, const NodeFiles& node);

@@ -8,8 +8,6 @@
 namespace nodesmith {
 namespace {
 
-using Due = Check::Due;
-
 constexpr const char* pci_devices = "/sys/bus/pci/devices";
 
 Finding cards(const Strings& addresses) {

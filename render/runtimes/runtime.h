@@ -1,12 +1,16 @@
 // What each runtime's file provides, and what it works with.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "render/runtimes/runtimes.h"
+#include "render/spec/codec.h"
 
 namespace nodesmith {
+
+using Due = Check::Due;
 
 struct Finding {
   Check::Verdict verdict = Check::Verdict::Pass;
@@ -43,20 +47,66 @@ struct Examination {
   [[nodiscard]] Finding handler(const std::string& name) const;
 };
 
-/// Each function but `guess` is called only for a spec that `is_in`. Those that a runtime has no use for are null.
-struct Runtime {
-  std::string_view name;
-  bool exclusive = false;  ///< A node has at most one of those that are.
-  bool allocates = false;
-  bool (*is_in)(const RuntimesSpec&) = nullptr;
-  std::vector<Advertisement> (*advertisements)(const RuntimesSpec&) = nullptr;
-  Status (*declare)(const Spec&, const RenderContext&) = nullptr;
-  Status (*declare_handlers)(const RuntimesSpec&, ConfigDraft&, const RenderContext&) = nullptr;
+/// What a profile asks of one runtime, and what follows from that. Each runtime derives its own.
+struct RuntimeSpec {
+  std::string place;
+
+  virtual ~RuntimeSpec() = default;
+  [[nodiscard]] virtual std::vector<Advertisement> advertisements() const = 0;
+  /// All but its keys in containerd's config.
+  virtual Status declare(const DownloadSpec& /*download*/, const RenderContext& /*context*/) const { return {}; }
+  [[nodiscard]] virtual bool has_handlers() const { return false; }
+  virtual Status declare_handlers(ConfigDraft& /*draft*/, const RenderContext& /*context*/) const { return {}; }
   /// The first check is the one that tells whether the node is of the right kind at all.
-  void (*examine)(const ProfileSpec&, Examination&) = nullptr;
-  /// Fills in the spec that the node seems to have, if it could have one, and says whether there is a trace of that.
-  bool (*guess)(const Examination&, RuntimesSpec&) = nullptr;
+  virtual void examine(const ProfileSpec& profile, Examination& node) const = 0;
 };
+
+/// The keys of a containerd handler, each with its value in canonical TOML, or with nothing if it is dropped.
+using HandlerKeys = std::map<Strings, std::optional<std::string>>;
+
+/// What all the runtimes that containerd runs have.
+struct HandlerRuntimeSpec : RuntimeSpec {
+  static constexpr bool has_runtime_class = true;
+
+  std::string digest;  ///< Of its block in the profile.
+  HandlerKeys handler;
+  Labels overhead;
+  std::optional<SmokeSpec> smoke;
+
+  [[nodiscard]] bool has_handlers() const final { return true; }
+};
+
+/// What a node that no profile describes seems to have of a runtime.
+struct RuntimeGuess {
+  SharedRuntimeSpec spec;  ///< Null if the node is not to be examined for it.
+  bool traced = false;     ///< The node has a trace of it.
+};
+
+/// A node has at most one of the runtimes that have this.
+struct Rivalry {
+  std::string_view why;                    ///< It cannot share a node with a rival that is later in the table.
+  SharedRuntimeSpec (*usual)() = nullptr;  ///< Its defaults, whose labels its rivals displace.
+};
+
+/// A row of the table of runtimes, which is in runtimes.cpp.
+struct Runtime {
+  std::string_view name;   ///< Of its field in a profile.
+  std::string_view about;  ///< For the reference page.
+  Codec<SharedRuntimeSpec> (*codec)() = nullptr;
+  std::optional<Rivalry> rivalry;
+  bool allocates = false;
+  RuntimeGuess (*guess)(const Examination&) = nullptr;
+  /// The spec that the names of containerd's handlers stand for, or null. Itself null if they never tell.
+  SharedRuntimeSpec (*behind)(const Strings& handlers) = nullptr;
+};
+
+/// In the order of their fields, which is also that in which they declare and are examined.
+std::span<const Runtime* const> all_runtimes();
+
+template <class T>
+SharedRuntimeSpec usual_spec() {
+  return std::make_shared<const T>();
+}
 
 extern const Runtime kata_runtime;
 extern const Runtime cube_runtime;
@@ -71,8 +121,10 @@ constexpr const char* cube_socket = "/run/cube-cri/runtime-resource.sock";
 /// What a module brings is due before a change, unless the profile itself loads one whose name has this `prefix`.
 Check::Due due_unless_loaded(const ProfileSpec& profile, std::string_view prefix);
 
-/// An advertisement with its ready label, and with what `spec` says on top of the usual `overhead`.
-Advertisement advertisement_named(const std::string& name, const RuntimeSpec& spec, const Labels& overhead = {});
+/// An advertisement with its ready label.
+Advertisement advertisement_named(const std::string& name);
+/// The same, with what `spec` says on top of the usual `overhead`.
+Advertisement advertisement_named(const std::string& name, const HandlerRuntimeSpec& spec, const Labels& overhead = {});
 
 /// A handler's effective keys. None if there is no such handler.
 HandlerKeys keys_of_handler(const ContainerdSetup& setup, const std::string& name);

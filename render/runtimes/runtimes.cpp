@@ -6,25 +6,24 @@
 namespace nodesmith {
 namespace {
 
-constexpr std::array all_runtimes = {&kata_runtime, &cube_runtime, &nvidia_runtime, &qgpu_runtime, &envd_runtime};
-
-std::vector<const Runtime*> runtimes_in(const RuntimesSpec& spec) {
-  std::vector<const Runtime*> wanted;
-  std::ranges::copy_if(all_runtimes, std::back_inserter(wanted), [&](const Runtime* one) { return one->is_in(spec); });
-  return wanted;
+/// In the order of the table.
+std::vector<const RuntimeSpec*> specs_in(const RuntimesSpec& runtimes) {
+  std::vector<const RuntimeSpec*> specs;
+  for (const Runtime* runtime : all_runtimes()) {
+    if (const auto found = runtimes.find(runtime->name); found != runtimes.end()) specs.push_back(found->second.get());
+  }
+  return specs;
 }
 
-bool is_marked(const std::string& advertisement, bool Runtime::* mark) {
-  return std::ranges::any_of(all_runtimes,
-                             [&](const Runtime* one) { return one->name == advertisement && one->*mark; });
+bool has_rivals(std::string_view name) {
+  return std::ranges::any_of(all_runtimes(), [&](const Runtime* one) { return one->name == name && one->rivalry; });
 }
 
 Strings labels_of_rivals(const std::string& advertisement) {
-  const RuntimesSpec usual{.cube = CubeSpec(), .nvidia = NvidiaSpec(), .qgpu = QgpuSpec()};
   Strings labels;
-  for (const Runtime* rival : runtimes_in(usual)) {
-    if (rival->name == advertisement) continue;
-    const Advertisement theirs = rival->advertisements(usual).front();
+  for (const Runtime* other : all_runtimes()) {
+    if (!are_rivals(advertisement, cat(other->name))) continue;
+    const Advertisement theirs = other->rivalry->usual()->advertisements().front();
     for (const auto& [label, value] : theirs.ready) labels.push_back(label);
     for (const auto& [label, value] : theirs.enabling) labels.push_back(label);
   }
@@ -33,73 +32,82 @@ Strings labels_of_rivals(const std::string& advertisement) {
 
 }  // namespace
 
-Advertisement advertisement_named(const std::string& name, const RuntimeSpec& spec, const Labels& overhead) {
-  Advertisement advertisement{.name = name,
-                              .digest = spec.digest,
-                              .ready = {{ready_label(name), "true"}},
-                              .overhead = spec.overhead,
-                              .smoke = spec.smoke};
+std::span<const Runtime* const> all_runtimes() {
+  static constexpr std::array table = {&kata_runtime, &cube_runtime, &nvidia_runtime, &qgpu_runtime, &envd_runtime};
+  return table;
+}
+
+Advertisement advertisement_named(const std::string& name) {
+  return {.name = name, .ready = {{ready_label(name), "true"}}};
+}
+
+Advertisement advertisement_named(const std::string& name, const HandlerRuntimeSpec& spec, const Labels& overhead) {
+  Advertisement advertisement = advertisement_named(name);
+  advertisement.digest = spec.digest;
+  advertisement.overhead = spec.overhead;
   advertisement.overhead.insert(overhead.begin(), overhead.end());
+  advertisement.smoke = spec.smoke;
   return advertisement;
 }
 
 std::vector<Advertisement> advertisements_of(const RuntimesSpec& runtimes) {
   std::vector<Advertisement> all;
-  for (const Runtime* runtime : runtimes_in(runtimes))
-    std::ranges::move(runtime->advertisements(runtimes), std::back_inserter(all));
-  for (auto& advertisement : all) {
-    if (is_marked(advertisement.name, &Runtime::exclusive))
-      advertisement.displaces = labels_of_rivals(advertisement.name);
-  }
+  for (const RuntimeSpec* spec : specs_in(runtimes)) std::ranges::move(spec->advertisements(), std::back_inserter(all));
+  for (auto& advertisement : all) advertisement.displaces = labels_of_rivals(advertisement.name);
   return all;
 }
 
 Status runtimes_feature(const Spec& spec, const RenderContext& context) {
-  for (const Runtime* runtime : runtimes_in(spec.runtimes)) {
-    if (runtime->declare != nullptr) TRY(runtime->declare(spec, context));
-  }
+  for (const RuntimeSpec* runtime : specs_in(spec.runtimes)) TRY(runtime->declare(spec.host.download, context));
   return {};
 }
 
 bool has_handlers(const RuntimesSpec& runtimes) {
-  return std::ranges::any_of(runtimes_in(runtimes),
-                             [](const Runtime* one) { return one->declare_handlers != nullptr; });
+  return std::ranges::any_of(specs_in(runtimes), &RuntimeSpec::has_handlers);
 }
 
 Status declare_handlers(const RuntimesSpec& runtimes, ConfigDraft& draft, const RenderContext& context) {
-  for (const Runtime* runtime : runtimes_in(runtimes)) {
-    if (runtime->declare_handlers != nullptr) TRY(runtime->declare_handlers(runtimes, draft, context));
-  }
+  for (const RuntimeSpec* spec : specs_in(runtimes)) TRY(spec->declare_handlers(draft, context));
   return {};
 }
 
 bool are_rivals(const std::string& one, const std::string& other) {
-  return one != other && is_marked(one, &Runtime::exclusive) && is_marked(other, &Runtime::exclusive);
+  return one != other && has_rivals(one) && has_rivals(other);
 }
 
-bool allocates_devices(const std::string& advertisement) { return is_marked(advertisement, &Runtime::allocates); }
+bool allocates_devices(const std::string& advertisement) {
+  return std::ranges::any_of(all_runtimes(),
+                             [&](const Runtime* one) { return one->name == advertisement && one->allocates; });
+}
 
 Checks examine_runtimes(const ProfileSpec& profile, const Facts& facts) {
-  const auto wanted = runtimes_in(profile.runtimes);
-  if (wanted.empty()) return {};
+  if (profile.runtimes.empty()) return {};
   Examination node(facts);
-  for (const Runtime* runtime : wanted) runtime->examine(profile, node);
+  for (const RuntimeSpec* spec : specs_in(profile.runtimes)) spec->examine(profile, node);
   return std::move(node.checks);
 }
 
 Checks survey_runtimes(const Facts& facts) {
   Examination node(facts);
-  for (const Runtime* runtime : all_runtimes) {
-    ProfileSpec profile;
-    const bool traced = runtime->guess(node, profile.runtimes);
-    if (!runtime->is_in(profile.runtimes)) continue;
+  for (const Runtime* runtime : all_runtimes()) {
+    const RuntimeGuess guess = runtime->guess(node);
+    if (!guess.spec) continue;
     const std::size_t first = node.checks.size();
-    runtime->examine(profile, node);
-    if (traced) continue;
+    guess.spec->examine({}, node);
+    if (guess.traced) continue;
     node.checks.resize(first + 1);
     node.checks.back().verdict = std::min(node.checks.back().verdict, Check::Verdict::Warn);
   }
   return std::move(node.checks);
+}
+
+RuntimesSpec runtimes_behind(const Strings& handlers) {
+  RuntimesSpec runtimes;
+  for (const Runtime* runtime : all_runtimes()) {
+    if (auto spec = runtime->behind == nullptr ? nullptr : runtime->behind(handlers))
+      runtimes[runtime->name] = std::move(spec);
+  }
+  return runtimes;
 }
 
 }  // namespace nodesmith

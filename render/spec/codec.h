@@ -120,8 +120,8 @@ Status read_into(T& target, const Cursor& object, const Fields<T>& fields) {
 }
 
 /// A field that is stored in one member.
-template <class T, class PoolAgent, class Value>
-Field<T> field(std::string name, PoolAgent T::* member, Codec<Value> codec, std::string about) {
+template <class T, class Member, class Value>
+Field<T> field(std::string name, Member T::* member, Codec<Value> codec, std::string about) {
   return {{std::move(name), std::move(about), codec.shape},
           [member, read = std::move(codec.read)](const Cursor& cursor, T& target) -> Status {
             target.*member = TRY(read(cursor));
@@ -136,8 +136,8 @@ Field<T> required(Field<T> one) {
 }
 
 /// A field of a member, which stands among the fields of the whole.
-template <class T, class PoolAgent>
-Field<T> within(PoolAgent T::* member, Field<PoolAgent> inner) {
+template <class T, class Member>
+Field<T> within(Member T::* member, Field<Member> inner) {
   return {std::move(inner.shape), [member, read = std::move(inner.read)](const Cursor& cursor, T& target) {
             return read(cursor, target.*member);
           }};

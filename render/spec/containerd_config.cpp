@@ -1,4 +1,5 @@
 // ContainerdConfig (cct), apart from its registries.
+#include "render/formats/toml_file.h"
 #include "render/spec/kinds.h"
 #include "render/spec/unit_fields.h"
 
@@ -56,6 +57,11 @@ Status check_config_paths(const Cursor& /*cursor*/, ContainerdSpec& spec) {
 }
 
 }  // namespace
+
+std::string toml_text(const std::string& text) {
+  const auto parsed = TomlFile::parse(text, "line");
+  return parsed ? "" : cat("its ", replace_all(parsed.error().text(), "line:", "line "));
+}
 
 Codec<ContainerdSpec> containerd_config_codec() {
   return object<ContainerdSpec>(

@@ -1,4 +1,4 @@
-// The table of fields for the `spec` of each kind of document.
+// The table of fields for the `spec` of each kind of document. A NodeProfile's is in render/owners.
 #pragma once
 
 #include "render/spec/codec.h"
@@ -6,7 +6,6 @@
 
 namespace nodesmith {
 
-Codec<ProfileSpec> node_profile_codec();
 Codec<KubeletSpec> kubelet_config_codec();
 Codec<ContainerdSpec> containerd_config_codec();
 
@@ -15,8 +14,6 @@ Codec<RegistriesSpec> registries_codec();
 Codec<Reference> reference_codec(std::string_view default_about);
 Codec<RolloutSpec> rollout_codec();
 Fields<HostSpec> host_fields();
-Fields<RuntimesSpec> runtime_fields();
-Status refuse_rival_runtimes(const Cursor& profile, const RuntimesSpec& runtimes);
 Codec<std::vector<Artifact>> artifacts_codec();
 /// A folder within an archive, without "." and needless slashes.
 Codec<std::string> subfolder_codec();

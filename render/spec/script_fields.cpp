@@ -29,6 +29,13 @@ Field<ScriptSpec> path_field() {
 
 }  // namespace
 
+Codec<Reference> reference_codec(std::string_view default_about) {
+  return object<Reference>({
+      required(field("name", &Reference::name, verbatim(), "Its name.")),
+      field("namespace", &Reference::name_space, verbatim(), cat("Default: ", default_about, '.')),
+  });
+}
+
 std::string key_name(const std::string& name) {
   constexpr std::size_t longest = 253;
   return is_word(name, "-_.") && name.size() <= longest && name != "." && !name.starts_with("..")

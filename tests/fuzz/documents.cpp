@@ -1,5 +1,5 @@
 // The input is a file of documents. Each of their commands is taken to have printed "1".
-#include "render/spec/owner.h"
+#include "render/owners/owner.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace nodesmith {

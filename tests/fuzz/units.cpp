@@ -1,7 +1,7 @@
 // The input is read as a unit and as an environment file. One of a single line is also a user's text in a unit.
 #include <algorithm>
 
-#include "render/spec/owner.h"
+#include "render/owners/owner.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace nodesmith {

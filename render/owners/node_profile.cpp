@@ -1,4 +1,6 @@
-// NodeProfile.
+#include "render/owners/node_profile.h"
+
+#include "render/runtimes/fields.h"
 #include "render/spec/kinds.h"
 
 namespace nodesmith {
@@ -21,13 +23,6 @@ std::string label_key(const std::string& key) {
 }
 
 }  // namespace
-
-Codec<Reference> reference_codec(std::string_view default_about) {
-  return object<Reference>({
-      required(field("name", &Reference::name, verbatim(), "Its name.")),
-      field("namespace", &Reference::name_space, verbatim(), cat("Default: ", default_about, '.')),
-  });
-}
 
 Codec<ProfileSpec> node_profile_codec() {
   const auto health_check = object<HealthCheck>(

@@ -1,9 +1,10 @@
-#include "render/spec/owner.h"
+#include "render/owners/owner.h"
 
 #include <algorithm>
 #include <set>
 
 #include "base/digest.h"
+#include "render/owners/node_profile.h"
 #include "render/spec/config_map.h"
 #include "render/spec/kinds.h"
 

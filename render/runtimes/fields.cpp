@@ -1,0 +1,119 @@
+#include "render/runtimes/fields.h"
+
+#include <algorithm>
+
+#include "base/digest.h"
+#include "render/formats/toml_file.h"
+
+namespace nodesmith {
+namespace {
+
+std::string quantity(const std::string& text) {
+  const std::string number = text.substr(0, text.find_first_not_of("0123456789."));
+  const bool valid = std::ranges::count(number, '.') <= 1 && number.find_first_of("0123456789") != std::string::npos &&
+                     is_among(text.substr(number.size()), {"", "m", "k", "M", "G", "Ki", "Mi", "Gi"});
+  return valid ? "" : cat('"', text, "\" is not a quantity, such as 250m or 160Mi");
+}
+
+std::string object_name(const std::string& name) {
+  return is_word(name, ".-") && name == lower(name) ? "" : cat('"', name, "\" is not a Kubernetes name");
+}
+
+Result<std::string> toml_value(const Cursor& cursor) {
+  const Yaml& value = *cursor.value;
+  if (value.kind == Yaml::Kind::List) return toml_strings(TRY(list_of(verbatim()).read(cursor)));
+  // A revision does not keep quotes, so they must not decide the type.
+  if (is_among(lower(value.text), {"true", "false"})) return lower(value.text);
+  const auto number = parse_integer(value.text);
+  if (number && cat(*number) == value.text) return value.text;
+  // A last zero, as in the version 1.10, would be lost in a number.
+  const bool fraction = contains(value.text, ".") &&
+                        value.text.find_first_not_of("-.0123456789") == std::string::npos &&
+                        (!value.text.ends_with('0') || value.text.ends_with(".0"));
+  const auto parsed = TomlFile::parse(fraction ? "value = " + value.text : "", "");
+  return (parsed ? parsed->canonical({"value"}) : std::nullopt).value_or(toml_string(value.text));
+}
+
+Status read_handler_keys(const Cursor& table, const TomlKey& above, HandlerKeys& keys) {
+  for (const auto& member : TRY(table.items(Yaml::Kind::Map))) {
+    const TomlKey key = above + TomlKey{member.value->key};
+    if (member.value->is_null() && key == TomlKey{"runtime_type"}) return member.invalid("a handler needs this key");
+    if (member.value->kind == Yaml::Kind::Map) {
+      TRY(read_handler_keys(member, key, keys));
+    } else {
+      keys[key] = member.value->is_null() ? std::nullopt : std::optional(TRY(toml_value(member)));
+    }
+  }
+  return {};
+}
+
+Codec<HandlerKeys> handler_codec() {
+  return {{"mapping"}, [](const Cursor& cursor) -> Result<HandlerKeys> {
+            HandlerKeys keys;
+            TRY(read_handler_keys(cursor, {}, keys));
+            return keys;
+          }};
+}
+
+Codec<SmokeSpec> smoke_codec() {
+  return object<SmokeSpec>({
+      required(field("image", &SmokeSpec::image, verbatim(image_reference), "It must run, and exit with 0.")),
+      field("command", &SmokeSpec::command, list_of(verbatim()), "Default: the image's own."),
+      field("imagePullSecrets", &SmokeSpec::pull_secrets, list_of(verbatim(object_name)),
+            "Names of Secrets in the controller's namespace."),
+      field("timeout", &SmokeSpec::timeout, duration(), "From when the pod is on its node. Default `5m`."),
+  });
+}
+
+Field<RuntimesSpec> field_of(const Runtime& runtime) {
+  auto codec = runtime.codec();
+  // `cube:` with nothing after it must not be taken for "no Cube", which would remove it.
+  codec.shape.reads_null = true;
+  return {{cat(runtime.name), cat(runtime.about), codec.shape},
+          [name = runtime.name, read = std::move(codec.read)](const Cursor& cursor, RuntimesSpec& runtimes) -> Status {
+            if (cursor.value->is_null())
+              return cursor.invalid("it has no value", "write {} for the defaults, or leave it out");
+            runtimes[name] = TRY(read(cursor));
+            return {};
+          }};
+}
+
+}  // namespace
+
+Fields<RuntimesSpec> runtime_fields() {
+  Fields<RuntimesSpec> fields;
+  for (const Runtime* runtime : all_runtimes()) fields.push_back(field_of(*runtime));
+  return fields;
+}
+
+Status refuse_rival_runtimes(const Cursor& profile, const RuntimesSpec& runtimes) {
+  const Runtime* first = nullptr;
+  for (const Runtime* runtime : all_runtimes()) {
+    if (!runtime->rivalry || !runtimes.contains(runtime->name)) continue;
+    if (first != nullptr) {
+      return profile.at(profile.value->any_case(runtime->name))
+          .invalid(cat(first->name, " and ", runtime->name, " cannot share a node: ", first->rivalry->why),
+                   "give each a pool of its own");
+    }
+    first = runtime;
+  }
+  return {};
+}
+
+Fields<HandlerRuntimeSpec> handler_runtime_fields(bool has_runtime_class) {
+  Fields<HandlerRuntimeSpec> fields = {
+      field("handler", &HandlerRuntimeSpec::handler, handler_codec(),
+            "Keys of the containerd handler to override. `null` drops a key or a table.")};
+  if (has_runtime_class) {
+    fields.push_back(field("overhead", &HandlerRuntimeSpec::overhead,
+                           map_of(verbatim(quantity), one_of({"cpu", "memory"})),
+                           "`cpu` and `memory`, for the RuntimeClass. Default: the runtime's usual ones."));
+  }
+  fields.push_back(field("smoke", &HandlerRuntimeSpec::smoke, smoke_codec(),
+                         "A pod that must succeed on a node before it gets the ready label."));
+  return fields;
+}
+
+std::string digest_of_block(const Cursor& block) { return sha256(canonical_json(*block.value)).substr(0, 12); }
+
+}  // namespace nodesmith
