@@ -1,7 +1,7 @@
 // Reads the documents that -f names.
 #pragma once
 
-#include "render/spec/owner.h"
+#include "render/owners/owner.h"
 
 namespace nodesmith {
 

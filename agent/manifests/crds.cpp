@@ -1,5 +1,6 @@
 #include "agent/manifests/crds.h"
 
+#include "render/owners/node_profile.h"
 #include "render/spec/kinds.h"
 
 namespace nodesmith {

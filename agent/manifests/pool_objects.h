@@ -5,7 +5,7 @@
 
 #include "agent/kube/json.h"
 #include "agent/pool/model.h"
-#include "render/spec/owner.h"
+#include "render/owners/owner.h"
 
 namespace nodesmith {
 

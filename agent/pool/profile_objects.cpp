@@ -4,7 +4,7 @@
 
 #include "agent/pool/names.h"
 #include "agent/pool/records.h"
-#include "render/spec/owner.h"
+#include "render/owners/owner.h"
 
 namespace nodesmith {
 namespace {

@@ -7,7 +7,7 @@
 #include "agent/engine/resources/kinds.h"
 #include "agent/engine/resources/scripts.h"
 #include "agent/guard/places.h"
-#include "render/features/features.h"
+#include "render/owners/rendering.h"
 #include "render/runtimes/advertisement.h"
 
 namespace nodesmith {

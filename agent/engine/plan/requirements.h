@@ -3,8 +3,8 @@
 
 #include "agent/engine/node/node.h"
 #include "agent/engine/state/plan.h"
+#include "render/owners/owner.h"
 #include "render/runtimes/check.h"
-#include "render/spec/owner.h"
 
 namespace nodesmith {
 

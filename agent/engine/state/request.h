@@ -8,7 +8,7 @@
 
 #include "agent/engine/state/plan.h"
 #include "base/clock.h"
-#include "render/spec/owner.h"
+#include "render/owners/owner.h"
 
 namespace nodesmith {
 
