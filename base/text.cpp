@@ -39,19 +39,6 @@ std::size_t sequence_length(std::string_view text) {
   return overlong || point > 0x10FFFF || (point >= 0xD800 && point <= 0xDFFF) ? 0 : length;
 }
 
-constexpr std::string_view size_prefixes = "KMGTPE";
-
-std::optional<std::uint64_t> bytes_in(std::string_view unit) {
-  if (unit.ends_with('B')) unit.remove_suffix(1);
-  if (unit.empty()) return 1;
-  const std::size_t power = unit == "k" ? 0 : size_prefixes.find(unit[0]);
-  const bool binary = unit.substr(1) == "i";
-  if (power == std::string_view::npos || (unit.size() > 1 && !binary)) return std::nullopt;
-  std::uint64_t bytes = 1;
-  for (std::size_t i = 0; i <= power; ++i) bytes *= binary ? 1024 : 1000;
-  return bytes;
-}
-
 }  // namespace
 
 bool is_among(std::string_view word, const Strings& words) { return std::ranges::find(words, word) != words.end(); }
@@ -204,27 +191,13 @@ std::string duration_text(std::chrono::milliseconds duration) {
   return duration.count() % 1000 == 0 ? cat(duration.count() / 1000, "s") : cat(duration.count(), "ms");
 }
 
-std::optional<std::uint64_t> parse_size(std::string_view text) {
-  const auto number = text.substr(0, text.find_first_not_of("0123456789."));
-  const auto unit = bytes_in(trim(text.substr(number.size())));
-  const Strings parts = split(number, '.');
-  const auto digits = parse_integer(join(parts, ""));
-  if (!unit || !digits || parts.size() > 2 || is_among("", parts)) return std::nullopt;
-  auto bytes = static_cast<__uint128_t>(*digits) * *unit;
-  if (parts.size() == 2) {
-    if (*unit == 1) return std::nullopt;
-    for (std::size_t i = 0; i < parts[1].size(); ++i) bytes /= 10;
-  }
-  if (bytes > UINT64_MAX) return std::nullopt;
-  return static_cast<std::uint64_t>(bytes);
-}
-
 std::string size_text(std::uint64_t bytes) {
+  constexpr std::string_view prefixes = "KMGTPE";
   if (bytes < 1024) return cat(bytes, " B");
   for (std::size_t power = 0;; ++power) {
     const auto tenths = std::llround(std::ldexp(static_cast<double>(bytes), -10 * static_cast<int>(power + 1)) * 10);
     if (tenths >= 10240) continue;
-    return cat(tenths / 10, tenths % 10 == 0 ? "" : cat('.', tenths % 10), ' ', size_prefixes[power], "iB");
+    return cat(tenths / 10, tenths % 10 == 0 ? "" : cat('.', tenths % 10), ' ', prefixes[power], "iB");
   }
 }
 

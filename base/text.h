@@ -64,8 +64,6 @@ std::optional<std::int64_t> parse_integer(std::string_view text, int base = 10);
 std::optional<std::chrono::milliseconds> parse_duration(std::string_view text);
 std::string duration_text(std::chrono::milliseconds duration);
 
-/// Reads "1024" (bytes), "500M" (powers of 1000), "1.5Gi" or "2GiB" (powers of 1024).
-std::optional<std::uint64_t> parse_size(std::string_view text);
 /// "512 B", "4 KiB", "1.5 GiB"
 std::string size_text(std::uint64_t bytes);
 

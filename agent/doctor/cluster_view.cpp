@@ -8,6 +8,7 @@
 #include "agent/kube/pages.h"
 #include "base/secrets.h"
 #include "hostexec/http.h"
+#include "render/formats/quantity.h"
 
 namespace nodesmith {
 namespace {

@@ -1,9 +1,10 @@
 // The kubelet's settings against the node's hardware.
-#include <charconv>
+#include <cctype>
 #include <cmath>
 #include <set>
 
 #include "render/checks/checks.h"
+#include "render/formats/quantity.h"
 
 namespace nodesmith {
 namespace {
@@ -27,15 +28,15 @@ std::optional<std::set<std::int64_t>> parse_cpu_list(std::string_view text) {
 }
 
 /// A Kubernetes quantity in bytes, or a percentage of `total`. 0 if it is neither.
-double bytes_of(std::string_view quantity, double total) {
-  double number = 0;
-  const std::string_view unit(std::from_chars(quantity.begin(), quantity.end(), number, std::chars_format::fixed).ptr,
-                              quantity.end());
+double bytes_of(std::string_view written, double total) {
+  const auto [number, digits, unit] = parse_quantity(written).value_or(Quantity());
   if (unit.empty()) return number;
   if (unit == "%") return number == 100 ? 0 : total * number / 100;  // The kubelet takes 100% as "off".
-  const auto power = std::string_view("kmgtpe").find(lower(unit)[0]);
-  if (power == std::string_view::npos || unit == "m") return 0;
-  return number * std::pow(unit.ends_with('i') ? 1024 : 1000, static_cast<double>(power) + 1);
+  if (unit == "m") return 0;
+  // A unit that is misspelt, such as "gb", counts as what it starts like.
+  const auto prefix = static_cast<char>(std::toupper(static_cast<unsigned char>(unit.front())));
+  const auto factor = factor_of(cat(prefix, unit.ends_with('i') ? "i" : ""));
+  return factor ? number * *factor : 0;
 }
 
 Status check_cpus(const KubeletSetup& kubelet, const Facts& facts, Problems& problems) {

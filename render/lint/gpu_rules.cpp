@@ -1,4 +1,4 @@
-#include "render/lint/quantity.h"
+#include "render/formats/quantity.h"
 #include "render/lint/rules.h"
 
 namespace nodesmith {

@@ -1,17 +1,16 @@
 #include "render/runtimes/fields.h"
 
-#include <algorithm>
-
 #include "base/digest.h"
+#include "render/formats/quantity.h"
 #include "render/formats/toml_file.h"
 
 namespace nodesmith {
 namespace {
 
-std::string quantity(const std::string& text) {
-  const std::string number = text.substr(0, text.find_first_not_of("0123456789."));
-  const bool valid = std::ranges::count(number, '.') <= 1 && number.find_first_of("0123456789") != std::string::npos &&
-                     is_among(text.substr(number.size()), {"", "m", "k", "M", "G", "Ki", "Mi", "Gi"});
+std::string overhead_quantity(const std::string& text) {
+  const auto quantity = parse_quantity(text);
+  const bool valid = quantity && quantity->digits.find_first_not_of("0123456789.") == std::string_view::npos &&
+                     is_among(quantity->unit, {"", "m", "k", "M", "G", "Ki", "Mi", "Gi"});
   return valid ? "" : cat('"', text, "\" is not a quantity, such as 250m or 160Mi");
 }
 
@@ -106,7 +105,7 @@ Fields<HandlerRuntimeSpec> handler_runtime_fields(bool has_runtime_class) {
             "Keys of the containerd handler to override. `null` drops a key or a table.")};
   if (has_runtime_class) {
     fields.push_back(field("overhead", &HandlerRuntimeSpec::overhead,
-                           map_of(verbatim(quantity), one_of({"cpu", "memory"})),
+                           map_of(verbatim(overhead_quantity), one_of({"cpu", "memory"})),
                            "`cpu` and `memory`, for the RuntimeClass. Default: the runtime's usual ones."));
   }
   fields.push_back(field("smoke", &HandlerRuntimeSpec::smoke, smoke_codec(),

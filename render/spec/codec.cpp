@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/secrets.h"
+#include "render/formats/quantity.h"
 #include "render/formats/yaml_source.h"
 #include "render/spec/document.h"
 

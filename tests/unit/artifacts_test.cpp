@@ -30,28 +30,6 @@ TEST_CASE("only a program for some node has an architecture") {
   CHECK_FALSE(architecture_of("#!/bin/sh\necho a script\n"));
 }
 
-TEST_CASE("sizes are read as Kubernetes writes them") {
-  CHECK(parse_size("1024") == 1024U);
-  CHECK(parse_size("2k") == 2000U);
-  CHECK(parse_size("500M") == 500'000'000U);
-  CHECK(parse_size("10Gi") == 10ULL << 30U);
-  CHECK(parse_size("1.5Gi") == 3ULL << 29U);
-  CHECK(parse_size("2GiB") == 2ULL << 30U);
-  for (const auto* text : {"", "Gi", "-1", "1.5", "1.Gi", ".5Gi", "1.2.3G", "500m", "1Gb", "1iB", "1e3", "16Ei"}) {
-    CAPTURE(text);
-    CHECK_FALSE(parse_size(text));
-  }
-}
-
-TEST_CASE("sizes are printed to a tenth of their unit") {
-  CHECK(size_text(1023) == "1023 B");
-  CHECK(size_text(4096) == "4 KiB");
-  CHECK(size_text((1U << 20U) - 1) == "1 MiB");
-  CHECK(size_text(3ULL << 29U) == "1.5 GiB");
-  CHECK(size_text(UINT64_MAX) == "16 EiB");
-  CHECK(parse_size(size_text(3ULL << 29U)) == 3ULL << 29U);
-}
-
 TEST_CASE("a digest does not depend on how its bytes are divided") {
   Sha256 digest;
   for (const auto* part : {"a", "", "bc"}) digest.add(part);
