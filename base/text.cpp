@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -23,22 +25,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
-/// The length of the UTF-8 sequence that starts `text`, or 0 if it is malformed.
-std::size_t sequence_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-  if (text.size() < length) return 0;
-  unsigned point = lead & (0x7FU >> length);
-  for (const unsigned char byte : text.substr(1, length - 1)) {
-    if ((byte & 0xC0U) != 0x80) return 0;
-    point = point << 6U | (byte & 0x3FU);
-  }
-  const bool overlong = (length == 3 && point < 0x800) || (length == 4 && point < 0x10000);
-  return overlong || point > 0x10FFFF || (point >= 0xD800 && point <= 0xDFFF) ? 0 : length;
-}
-
 }  // namespace
 
 bool is_among(std::string_view word, const Strings& words) { return std::ranges::find(words, word) != words.end(); }
@@ -54,13 +40,9 @@ bool is_word(std::string_view text, std::string_view others) {
 }
 
 bool is_utf8(std::string_view text) {
-  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return true;
-  while (!text.empty()) {
-    const std::size_t length = sequence_length(text);
-    if (length == 0) return false;
-    text.remove_prefix(length);
-  }
-  return true;
+  // Most text is ASCII, which this finds several times faster.
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; }) ||
+         utf8::is_valid(text.begin(), text.end());
 }
 
 bool has_control_character(std::string_view text) {
@@ -69,10 +51,10 @@ bool has_control_character(std::string_view text) {
 
 std::string escaped(std::string_view text) {
   constexpr std::string_view digits = "0123456789abcdef";
-  const bool utf8 = is_utf8(text);
+  const bool is_text = is_utf8(text);
   std::string shown;
   for (const unsigned char byte : text) {
-    if (byte < 0x20 || byte == 0x7F || (byte > 0x7F && !utf8)) {
+    if (byte < 0x20 || byte == 0x7F || (byte > 0x7F && !is_text)) {
       shown += cat("\\x", digits[byte >> 4U], digits[byte & 15U]);
     } else {
       shown += static_cast<char>(byte);

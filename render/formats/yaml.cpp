@@ -1,12 +1,12 @@
 #include "render/formats/yaml.h"
 
+#include <utf8.h>
 #include <yaml-cpp/binary.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
-#include <bit>
 #include <istream>
 #include <map>
 #include <set>
@@ -35,14 +35,11 @@ struct Rejected {
 /// yaml-cpp gives the escapes "\N" and "\_" as one byte each, as in Latin-1.
 std::string with_escapes_in_utf8(std::string_view text) {
   std::string mended;
-  int awaited = 0;
-  for (const char c : text) {
-    const int ones = std::countl_one(static_cast<unsigned char>(c));
-    if (ones == 1 && awaited == 0) mended += '\xC2';
-    awaited = std::max(ones == 1 ? awaited - 1 : ones - 1, 0);
-    mended += c;
+  for (auto at = utf8::find_invalid(text); at != std::string_view::npos; at = utf8::find_invalid(text)) {
+    mended += cat(text.substr(0, at), '\xC2', text[at]);
+    text.remove_prefix(at + 1);
   }
-  return mended;
+  return cat(mended, text);
 }
 
 /// Hands yaml-cpp its text, but only so much before it reports a value: it keeps all tokens until then, and a line of
