@@ -1,5 +1,6 @@
 #include "agent/kube/kubeconfig.h"
 
+#include "agent/kube/json.h"
 #include "base/digest.h"
 #include "base/node_files.h"
 #include "render/formats/yaml.h"
@@ -54,11 +55,11 @@ Result<KubeCredentials> run_plugin(const KubeconfigHost& host, const ClusterAcce
   if (!finished.succeeded()) {
     return fail(Reason::NoCluster, access.source, cat("its credential plugin ", finished.explanation()));
   }
-  const Yaml printed = parse_first_yaml(finished.output, "").value_or(Yaml{});
-  const Yaml& given = printed["status"];
+  const Json printed = json_from(finished.output);
+  const Json& given = at(printed, {"status"});
   if (given.is_null()) return fail(Reason::NoCluster, access.source, "its credential plugin prints no ExecCredential");
-  return KubeCredentials{given["token"].text, given["clientCertificateData"].text, given["clientKeyData"].text,
-                         parse_utc(given["expirationTimestamp"].text)};
+  return KubeCredentials{text_at(given, {"token"}), text_at(given, {"clientCertificateData"}),
+                         text_at(given, {"clientKeyData"}), parse_utc(text_at(given, {"expirationTimestamp"}))};
 }
 
 }  // namespace
