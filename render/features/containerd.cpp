@@ -1,4 +1,5 @@
 // A ContainerdConfig: the drop-in of containerd's unit, and config.toml, which also gets the runtimes' handlers.
+#include "render/distributions/distributions.h"
 #include "render/features/config_draft.h"
 #include "render/features/features.h"
 #include "render/features/registries.h"

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/secrets.h"
+#include "render/distributions/distributions.h"
 #include "render/features/features.h"
 #include "render/features/files.h"
 #include "render/features/units.h"

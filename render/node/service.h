@@ -43,7 +43,4 @@ struct Service {
 Result<Service> load_containerd_service(const Facts& facts);
 Result<Service> load_kubelet_service(const Facts& facts);
 
-/// Refuses where a distribution writes `program`'s files anew at each start, or does not read them.
-Status refuse_if_bundled(const Facts& facts, std::string_view program);
-
 }  // namespace nodesmith
