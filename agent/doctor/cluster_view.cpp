@@ -36,10 +36,9 @@ void read_node(const Json& node, ClusterView& view) {
   view.capacity = amounts_at(node, {"status", "capacity"});
   view.allocatable = amounts_at(node, {"status", "allocatable"});
   for (const Json& taint : items_at(node, {"spec", "taints"})) {
-    const std::string value = text_at(taint, {"value"});
     const std::string effect = text_at(taint, {"effect"});
     if (effect != "PreferNoSchedule")
-      view.taints.push_back(cat(text_at(taint, {"key"}), value.empty() ? "" : "=", value, ':', effect));
+      view.taints.push_back({text_at(taint, {"key"}), text_at(taint, {"value"}), effect});
   }
 }
 

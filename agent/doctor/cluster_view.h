@@ -38,6 +38,12 @@ struct ClassView {
   Labels selector;
 };
 
+struct TaintView {
+  std::string key;
+  std::string value;
+  std::string effect;
+};
+
 struct ClusterView {
   std::string name;
   bool registered = false;  ///< Otherwise the rest is empty.
@@ -45,7 +51,7 @@ struct ClusterView {
   bool ready = false;
   std::string why_unready;  ///< Masked.
   bool cordoned = false;
-  Strings taints;  ///< Those that keep pods off, as "key=value:Effect".
+  std::vector<TaintView> taints;  ///< Those that keep pods off.
   Amounts capacity;
   Amounts allocatable;
   std::vector<PodView> pods;  ///< Those that have not ended.

@@ -34,13 +34,13 @@ Check cordon(const ClusterView& view) {
 }
 
 Check taints(const ClusterView& view) {
-  Strings keeping_off = view.taints;
-  // These only repeat the two checks before.
-  std::erase_if(keeping_off, [&](const std::string& taint) {
-    const std::string key = taint.substr(0, taint.find_first_of("=:"));
-    return (view.cordoned && key == "node.kubernetes.io/unschedulable") ||
-           (!view.ready && is_among(key, {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}));
-  });
+  Strings keeping_off;
+  for (const auto& [key, value, effect] : view.taints) {
+    // These only repeat the two checks before.
+    if (view.cordoned && key == "node.kubernetes.io/unschedulable") continue;
+    if (!view.ready && is_among(key, {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"})) continue;
+    keeping_off.push_back(cat(key, value.empty() ? "" : "=", value, ':', effect));
+  }
   if (keeping_off.empty()) return {"node", "taints", Pass, "it has no taint of its own that keeps pods off"};
   return {"node", "taints", Warn, cat("it has ", join(keeping_off, ", ")),
           "a pod stays Pending unless it tolerates each; add the tolerations, or have the taint lifted"};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "render/formats/line_place.h"
 #include "render/formats/toml_library.h"
 
 namespace nodesmith {
@@ -183,11 +184,11 @@ Result<TomlFile> TomlFile::parse(std::string text, std::string name) {
   try {
     TomlReader(file).read();
   } catch (const TooDeep& error) {
-    return fail(Reason::NodeFileInvalid, cat(file.name_, ':', error.line), cat("nested deeper than ", most_depth));
+    return fail(Reason::NodeFileInvalid, line_place(file.name_, error.line), cat("nested deeper than ", most_depth));
   } catch (const toml::parse_error& error) {
     // What follows "saw" is the file's own text, which may be a password.
     const std::string_view cause = error.description();
-    return fail(Reason::NodeFileInvalid, cat(file.name_, ':', error.source().begin.line),
+    return fail(Reason::NodeFileInvalid, line_place(file.name_, error.source().begin.line),
                 cat("not valid TOML: ", cause.substr(0, cause.find(", saw "))));
   }
   return file;

@@ -48,7 +48,7 @@ class TomlFile {
     Span span;
   };
 
-  /// A problem's place is "NAME:LINE".
+  /// A problem's place is a `line_place`.
   static Result<TomlFile> parse(std::string text, std::string name);
 
   [[nodiscard]] const std::string& text() const { return text_; }

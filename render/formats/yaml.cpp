@@ -12,6 +12,7 @@
 #include <set>
 
 #include "base/secrets.h"
+#include "render/formats/line_place.h"
 #include "render/formats/yaml_source.h"
 
 namespace nodesmith {
@@ -241,12 +242,12 @@ Result<std::vector<Yaml>> parse_yaml(std::string_view text, std::string_view nam
     }
     return builder.take();
   } catch (const Rejected& rejected) {
-    return fail(rejected.reason, cat(name, ':', rejected.line), rejected.message,
+    return fail(rejected.reason, line_place(name, rejected.line), rejected.message,
                 rejected.mistyped ? syntax_hint(source, rejected.line) : "");
   } catch (const YAML::Exception& error) {
     const int line = error.mark.line + 1;
     // What follows a colon is the file's own text, which may be a password.
-    return fail(Reason::InvalidSyntax, cat(name, ':', line),
+    return fail(Reason::InvalidSyntax, line_place(name, line),
                 cat("not valid YAML: ", error.msg.substr(0, error.msg.find(": "))), syntax_hint(source, line));
   }
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "render/formats/encoding.h"
+#include "render/formats/line_place.h"
 
 namespace nodesmith {
 namespace {
@@ -62,7 +63,7 @@ Result<std::string> yaml_source(std::string_view bytes, std::string_view name) {
   text = replace_all(std::move(text), "\n\uFEFF", "\n");
   const std::string_view content = trim(text);
   if (contains(content, "\r") && !contains(content, "\n"))
-    return fail(Reason::InvalidSyntax, cat(name, ":1"), "lines must end in LF or CRLF, not in CR alone");
+    return fail(Reason::InvalidSyntax, line_place(name, 1), "lines must end in LF or CRLF, not in CR alone");
   if (!content.starts_with('{') && !content.starts_with('[')) return text;
   return with_whole_characters(with_document_start(std::move(text)));
 }

@@ -69,6 +69,7 @@ class EnvdPod {
     for (const auto& container : workload.init_containers()) {
       if (is_sidecar(container)) sidecars_.push_back(container);
     }
+    sidecars_are_init_ = !sidecars_.empty();
     // Before Kubernetes 1.29, a sidecar is one of the containers.
     for (const auto& container : containers_) {
       const bool starts_elsewhere = !start_of(container) && std::ranges::any_of(containers_, starts_envd);
@@ -88,12 +89,12 @@ class EnvdPod {
   void check_init_name() {
     const DocumentField list = pod_["initContainers"];
     if (list.named(recognised_name).present()) return;
-    const bool can_rename = !sidecars_.empty() && sidecars_.front().path.starts_with(list.path);
-    remarks_.finding(Reason::EnvdInitUnrecognised, can_rename ? sidecars_.front()["name"] : list,
+    remarks_.finding(Reason::EnvdInitUnrecognised, sidecars_are_init_ ? sidecars_.front()["name"] : list,
                      "no init container is named \"runtime\", so a SandboxClaim does not initialise envd, which then "
                      "has no access token and is open to all who reach it",
-                     can_rename ? "rename this one to runtime"
-                                : "add one by that name; it may be the sandbox's image with the command [\"true\"]");
+                     sidecars_are_init_
+                         ? "rename this one to runtime"
+                         : "add one by that name; it may be the sandbox's image with the command [\"true\"]");
   }
 
   void check_install() {
@@ -137,8 +138,7 @@ class EnvdPod {
   }
 
   void check_sidecar(const DocumentField& sidecar) {
-    if (sidecar.path.starts_with(pod_["initContainers"].path) && runs_its_image(sidecar) &&
-        sidecar["restartPolicy"].text() != "Always") {
+    if (sidecars_are_init_ && runs_its_image(sidecar) && sidecar["restartPolicy"].text() != "Always") {
       remarks_.warning(Reason::Risky, sidecar["restartPolicy"],
                        "envd's sidecar keeps running, so as a plain init container it holds up the pod for ever",
                        "set restartPolicy: Always");
@@ -256,6 +256,7 @@ class EnvdPod {
   Remarks& remarks_;
   std::vector<DocumentField> sidecars_;
   std::vector<MountedPath> filled_;  ///< Where the sidecars put envd.
+  bool sidecars_are_init_ = false;   ///< There are some, and they are init containers.
   bool has_node_volume_ = false;
 };
 

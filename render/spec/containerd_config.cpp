@@ -59,8 +59,8 @@ Status check_config_paths(const Cursor& /*cursor*/, ContainerdSpec& spec) {
 }  // namespace
 
 std::string toml_text(const std::string& text) {
-  const auto parsed = TomlFile::parse(text, "line");
-  return parsed ? "" : cat("its ", replace_all(parsed.error().text(), "line:", "line "));
+  const auto parsed = TomlFile::parse(text, "");
+  return parsed ? "" : cat("its ", parsed.error().text());
 }
 
 Codec<ContainerdSpec> containerd_config_codec() {

@@ -6,8 +6,8 @@ namespace nodesmith {
 namespace {
 
 std::string yaml_mapping(const std::string& config) {
-  const auto parsed = parse_first_yaml(config, "line");
-  if (!parsed) return cat("the config does not parse at its ", replace_all(parsed.error().text(), "line:", "line "));
+  const auto parsed = parse_first_yaml(config, "");
+  if (!parsed) return cat("the config does not parse at its ", parsed.error().text());
   return parsed->kind == Yaml::Kind::Map ? "" : "the config is not a YAML mapping";
 }
 

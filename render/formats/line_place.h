@@ -1,0 +1,17 @@
+// How a problem names a line of a text.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "base/text.h"
+
+namespace nodesmith {
+
+/// "NAME:LINE", or "line LINE" for a text without a name, such as one in a document's field.
+inline std::string line_place(std::string_view name, std::int64_t line) {
+  return cat(name, name.empty() ? "line " : ":", line);
+}
+
+}  // namespace nodesmith
