@@ -4,6 +4,7 @@
 
 #include "agent/doctor/hotplug.h"
 #include "agent/doctor/rules.h"
+#include "agent/doctor/verdicts.h"
 #include "agent/engine/node/cri.h"
 #include "agent/engine/plan/intent.h"
 #include "base/secrets.h"
@@ -11,8 +12,6 @@
 
 namespace nodesmith {
 namespace {
-
-using enum Check::Verdict;
 
 /// Two profiles may ask the same of a node.
 void add(Checks& checks, const Checks& more) {

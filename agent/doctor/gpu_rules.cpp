@@ -1,11 +1,10 @@
 #include <algorithm>
 
 #include "agent/doctor/rules.h"
+#include "agent/doctor/verdicts.h"
 
 namespace nodesmith {
 namespace {
-
-using enum Check::Verdict;
 
 constexpr const char* whole_gpu = "nvidia.com/gpu";
 constexpr const char* qgpu_core = "tke.cloud.tencent.com/qgpu-core";

@@ -6,10 +6,10 @@
 
 #include <algorithm>
 
+#include "agent/doctor/verdicts.h"
+
 namespace nodesmith {
 namespace {
-
-using enum Check::Verdict;
 
 constexpr std::string_view error_text = "machine does not support hot-plugging CPUs";
 constexpr int most_journal_lines = 100'000;

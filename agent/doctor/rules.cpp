@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
+#include "agent/doctor/verdicts.h"
 #include "agent/engine/resources/image_archive.h"
 
 namespace nodesmith {
 namespace {
-
-using enum Check::Verdict;
 
 constexpr const char* pool_label = "node.tke.cloud.tencent.com/machineset";
 

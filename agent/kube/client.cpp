@@ -12,13 +12,13 @@ namespace {
 
 constexpr int most_attempts = 5;
 
-struct Outcome {
+struct Reply {
   KubeAnswer answer;
   std::optional<Problem> refusal;
 };
 
 /// Neither a 401, a 429 nor a failure to connect has had any effect, so even a write can be sent again.
-Result<Outcome> send(KubeConnection& connection, const KubeRequest& request) {
+Result<Reply> send(KubeConnection& connection, const KubeRequest& request) {
   const Moment deadline = now() + kube_request_timeout;
   bool rerouted = false;
   for (int attempt = 1;; ++attempt) {
@@ -26,17 +26,17 @@ Result<Outcome> send(KubeConnection& connection, const KubeRequest& request) {
     auto performed = connection.perform(*exchange, deadline);
     if (exchange->may_go_elsewhere && now() < deadline && !std::exchange(rerouted, true)) continue;
     KubeAnswer answer = TRY(std::move(performed));
-    if (answer.status / 100 == 2 && answer.body.is_object()) return Outcome{std::move(answer)};
+    if (answer.status / 100 == 2 && answer.body.is_object()) return Reply{std::move(answer)};
     if (answer.status == 401 && attempt == 1) continue;
     const Duration wait = std::max<Duration>(exchange->retry_after(), 250ms * attempt);
     if (answer.status != 429 || attempt >= most_attempts || now() + wait + 1s > deadline)
-      return Outcome{answer, exchange->refusal(answer)};
+      return Reply{answer, exchange->refusal(answer)};
     pause_for(wait);
   }
 }
 
 Result<Json> body_of(KubeConnection& connection, const KubeRequest& request) {
-  Outcome outcome = TRY(send(connection, request));
+  Reply outcome = TRY(send(connection, request));
   if (outcome.refusal) return Failure(*outcome.refusal);
   return std::move(outcome.answer.body);
 }
@@ -61,7 +61,7 @@ Result<std::string> KubeClient::list(const std::string& path, const std::functio
   std::string version;
   std::string next;
   for (int starts = 1;;) {
-    Outcome outcome = TRY(send(*connection_, {.path = page_path(path, next)}));
+    Reply outcome = TRY(send(*connection_, {.path = page_path(path, next)}));
     if (outcome.answer.status == 410 && ++starts <= most_attempts) {
       next.clear();
       continue;

@@ -16,7 +16,7 @@ std::string without_lone_semicolons(const std::string& text) {
 
 constexpr std::size_t most_bytes_put_in = 16U << 20U;
 
-std::string escaped(std::string text, Destination destination) {
+std::string escaped_for(std::string text, Destination destination) {
   if (destination == Destination::File || destination == Destination::Line) return text;
   text = replace_all(text, "%", "%%");
   if (destination == Destination::UnitValue) return text;
@@ -86,7 +86,7 @@ Result<Substituted> Substitution::apply(std::string_view text, Destination desti
       return unusable(commands, place, cat("variables and expressions give over ", size_text(most_bytes_put_in)));
     const std::string wrong = has_outcomes() || commands.empty() ? misfit(part, one_line) : "";
     if (!wrong.empty()) return unusable(commands, place, wrong);
-    whole.text += value ? escaped(part, destination) : part;
+    whole.text += value ? escaped_for(part, destination) : part;
   }
   return whole;
 }

@@ -4,11 +4,9 @@
 
 namespace nodesmith {
 
-using Form = YamlSpan::Form;
-
 YamlLayout::YamlLayout(std::string text, YamlSpan root) : text_(std::move(text)), root_(std::move(root)) {
   // The kubelet reads a file that starts with a brace as JSON.
-  style_.json = root_.form == Form::FlowMap;
+  style_.json = root_.form == YamlForm::FlowMap;
   if (text_.compare(end_of_line(text_, 0), 2, "\r\n") == 0) style_.line_end = "\r\n";
   if (!style_.json) {
     learn_steps(root_);
@@ -22,11 +20,11 @@ YamlLayout::YamlLayout(std::string text, YamlSpan root) : text_(std::move(text))
 /// Goes backwards, so that the first example in the file wins.
 void YamlLayout::learn_steps(const YamlSpan& map) {
   for (const auto& member : std::views::reverse(map.members)) {
-    if (member.form != Form::BlockMap && member.form != Form::BlockList) continue;
+    if (member.form != YamlForm::BlockMap && member.form != YamlForm::BlockList) continue;
     learn_steps(member);
     const std::size_t outer = indent_of(member.start).size();
     const std::size_t inner = indent_of(member.begin).size();
-    if (inner >= outer) (member.form == Form::BlockMap ? style_.step : style_.list_step).assign(inner - outer, ' ');
+    if (inner >= outer) (member.form == YamlForm::BlockMap ? style_.step : style_.list_step).assign(inner - outer, ' ');
   }
 }
 
@@ -45,26 +43,26 @@ bool YamlLayout::has_own_lines(const YamlSpan& member) const {
 YamlPatch YamlLayout::replace(const YamlSpan& map, const YamlSpan& member, const Yaml& value) const {
   const std::string indent = indent_of(member.start);
   const std::string old = between(member.begin, member.end);
-  const bool in_brackets = member.form == Form::FlowList || member.form == Form::FlowMap;
+  const bool in_brackets = member.form == YamlForm::FlowList || member.form == YamlForm::FlowMap;
   const bool had_items = in_brackets && next_yaml_token(old, 1) + 1 < old.size();
   std::string gap = between(member.after_colon, member.begin);
   if (old.empty() || gap.find_first_not_of(" \t") != std::string::npos) gap = style_.space;
 
-  if (map.form == Form::FlowMap) {
+  if (map.form == YamlForm::FlowMap) {
     const bool spread = had_items ? contains(old, "\n") : has_own_lines(member);
     return {member.after_colon, member.end,
             gap + (spread && starts_line(member.start) ? style_.spread(value, indent) : style_.flow(value))};
   }
   const std::string comment = between(member.head_end, end_of_line(text_, member.head_end));
   YamlStyle style = style_;
-  if (member.form == Form::BlockList) style.list_step = indent_of(member.begin).erase(0, indent.size());
+  if (member.form == YamlForm::BlockList) style.list_step = indent_of(member.begin).erase(0, indent.size());
   const bool one_line = value.items.empty() || had_items;
   return {member.after_colon, end_of_line(text_, member.end),
           one_line ? cat(gap, style.flow(value), comment) : comment + style.block(value, indent)};
 }
 
 std::vector<YamlPatch> YamlLayout::add(const YamlSpan& map, const Yaml& member) const {
-  if (map.form == Form::FlowMap) return {add_in_braces(map, member)};
+  if (map.form == YamlForm::FlowMap) return {add_in_braces(map, member)};
   const std::string indent = map.members.empty() ? "" : indent_of(map.members.front().start);
   const std::string lines = cat(indent, style_.word(member.key), ':', style_.block(member, indent));
   const auto after = [&](std::size_t at) { return YamlPatch{at, at, style_.line_end + lines}; };
@@ -95,7 +93,7 @@ YamlPatch YamlLayout::add_in_braces(const YamlSpan& map, const Yaml& member) con
 }
 
 YamlPatch YamlLayout::remove(const YamlSpan& map, const YamlSpan& member) const {
-  if (map.form == Form::FlowMap) return remove_from_braces(map, member);
+  if (map.form == YamlForm::FlowMap) return remove_from_braces(map, member);
   YamlPatch lines = remove_lines(member);
   if (map.members.size() > 1 || &map == &root_) return lines;
   return {map.head_end, lines.to, cat(" {}", between(map.head_end, lines.from))};

@@ -5,7 +5,6 @@
 namespace nodesmith {
 namespace {
 
-using Form = YamlSpan::Form;
 constexpr std::string_view blanks = " \t\r\n";
 
 bool is_blank(char c) { return blanks.find(c) != std::string_view::npos; }
@@ -24,7 +23,7 @@ class Follower {
     for (auto at = text_.find('\r'); at != std::string_view::npos; at = text_.find('\r', at + 1)) {
       if (text_.substr(at, 2) != "\r\n") throw Lost{at};
     }
-    if (tree.is_null()) return {.form = Form::BlockMap};
+    if (tree.is_null()) return {.form = YamlForm::BlockMap};
     for (at_ = next(); is_marker(at_) || char_at(at_) == '%'; at_ = next()) {
       at_ = is_marker(at_) ? at_ + 3 : end_of_line(text_, at_);
     }
@@ -84,7 +83,7 @@ class Follower {
     while (comes("&!")) pass_word();
     YamlSpan span{.begin = next(), .head_end = at_};
     if (comes("*")) {
-      span.form = Form::Alias;
+      span.form = YamlForm::Alias;
       pass_word();
     } else if (node.is_null()) {
       if (comes("~nN")) {
@@ -104,7 +103,7 @@ class Follower {
       map(node, span);
     }
     span.end = at_;
-    if (span.form != Form::BlockList && span.form != Form::BlockMap) span.head_end = at_;
+    if (span.form != YamlForm::BlockList && span.form != YamlForm::BlockMap) span.head_end = at_;
     return span;
   }
 
@@ -119,7 +118,7 @@ class Follower {
 
   void list(const Yaml& node, YamlSpan& span) {
     const bool flow = accept('[');
-    span.form = flow ? Form::FlowList : Form::BlockList;
+    span.form = flow ? YamlForm::FlowList : YamlForm::BlockList;
     for (const auto& item : node.items) {
       if (!flow) expect('-');
       value(item, flow ? 0 : column(at_), flow);
@@ -130,7 +129,7 @@ class Follower {
 
   void map(const Yaml& node, YamlSpan& span) {
     const bool flow = accept('{');
-    span.form = flow ? Form::FlowMap : Form::BlockMap;
+    span.form = flow ? YamlForm::FlowMap : YamlForm::BlockMap;
     const std::size_t indent = flow ? 0 : column(span.begin);
     const auto goes_on = [&] {
       return flow ? !accept('}') : next() < text_.size() && column(next()) == indent && !is_marker(next());
@@ -158,7 +157,7 @@ class Follower {
   }
 
   YamlSpan merge() {
-    YamlSpan span{.form = Form::Alias, .key = "<<", .start = at_, .after_colon = at_ + 3};
+    YamlSpan span{.form = YamlForm::Alias, .key = "<<", .start = at_, .after_colon = at_ + 3};
     at_ = span.after_colon;
     span.begin = next();
     const bool several = accept('[');

@@ -11,11 +11,11 @@
 
 namespace nodesmith {
 
+enum class YamlForm : std::uint8_t { Single, Alias, BlockList, FlowList, BlockMap, FlowMap };
+
 /// Byte offsets of a value and, in a mapping, of its key.
 struct YamlSpan {
-  enum class Form : std::uint8_t { Single, Alias, BlockList, FlowList, BlockMap, FlowMap };
-
-  Form form = Form::Single;
+  YamlForm form = YamlForm::Single;
   std::string key;
   std::size_t start = 0;          ///< Of the key.
   std::size_t after_colon = 0;    ///< 0 for the document.

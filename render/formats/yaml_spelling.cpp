@@ -11,7 +11,7 @@ bool consists_of(std::string_view text, std::string_view characters) {
   return !text.empty() && text.find_first_not_of(characters) == std::string_view::npos;
 }
 
-std::optional<std::string> whole_number(std::string_view digits) {
+std::optional<std::string> integer_json(std::string_view digits) {
   int base = digits.starts_with('0') ? 8 : 10;
   for (const auto& [prefix, radix] : {std::pair{"0x", 16}, {"0o", 8}, {"0b", 2}}) {
     if (digits.starts_with(prefix)) base = radix;
@@ -37,7 +37,7 @@ std::optional<std::string> number_json(std::string_view text) {
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
   const std::string digits = replace_all(lower(text), "_", "");
-  auto number = whole_number(digits);
+  auto number = integer_json(digits);
   if (!number) number = fraction(digits);
   return number && negative && *number != "0" ? cat('-', *number) : number;
 }

@@ -10,7 +10,6 @@ namespace nodesmith {
 namespace {
 
 using Key = std::span<const std::string>;
-using Form = YamlSpan::Form;
 
 struct File {
   std::string text;
@@ -97,7 +96,7 @@ Result<std::string> splice(const File& file, Key key, const Yaml* value) {
   const Key target = exists ? present : key.first(present.size() + 1);
   const YamlSpan* map = find(layout->root(), parent_of(target));
   const YamlSpan* member = find(layout->root(), target);
-  if (map == nullptr || map->form == Form::Alias || (member == nullptr && value == nullptr)) {
+  if (map == nullptr || map->form == YamlForm::Alias || (member == nullptr && value == nullptr)) {
     return refuse(file.name, key, "it comes from an alias or a merge key");
   }
   const Yaml expected = changed(file.tree, key, value);
@@ -120,7 +119,7 @@ Result<std::string> splice(const File& file, Key key, const Yaml* value) {
 /// What the offset of a member counts from, so that edits elsewhere do not move it.
 std::size_t landmark(const File& file, const YamlSpan& map, const YamlSpan* previous) {
   if (previous == nullptr) return map.after_colon;
-  return map.form == Form::FlowMap ? previous->end : end_of_line(file.text, previous->end);
+  return map.form == YamlForm::FlowMap ? previous->end : end_of_line(file.text, previous->end);
 }
 
 /// How a member is written, as JSON: taking it out would replace `text` with `leaves`, `offset` bytes past the member
@@ -140,7 +139,7 @@ std::optional<std::string> source_of(const File& file, Key key) {
   if (previous != nullptr) fields.push_back(cat("\"after\":", json_string(previous->key)));
   if (!plain) fields.emplace_back("\"base64\":true");
   if (layout->is_json()) fields.emplace_back("\"json\":true");
-  if (map.form == Form::FlowMap && member == &map.members.back()) fields.emplace_back("\"last\":true");
+  if (map.form == YamlForm::FlowMap && member == &map.members.back()) fields.emplace_back("\"last\":true");
   if (!cut.text.empty()) fields.push_back(cat("\"leaves\":", stored(cut.text)));
   fields.push_back(cat("\"offset\":", cut.from - landmark(file, map, previous)));
   fields.push_back(cat("\"text\":", stored(written)));

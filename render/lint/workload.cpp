@@ -5,30 +5,30 @@
 namespace nodesmith {
 namespace {
 
-using Shape = Workload::Shape;
+using WorkloadShape = Workload::Shape;
 
 struct KnownKind {
   std::string_view group;
   std::string_view kind;
-  Shape shape;
+  WorkloadShape shape;
 };
 
 constexpr std::string_view kruise_group = "agents.kruise.io";
 
 // With their groups, since other projects have a Job, a StatefulSet or a Sandbox with other fields.
 constexpr auto known_kinds = std::to_array<KnownKind>({
-    {"", "Pod", Shape::Pod},
-    {"", "PodTemplate", Shape::PodTemplate},
-    {"", "ReplicationController", Shape::Controller},
-    {"apps", "Deployment", Shape::Controller},
-    {"apps", "StatefulSet", Shape::Controller},
-    {"apps", "DaemonSet", Shape::Controller},
-    {"apps", "ReplicaSet", Shape::Controller},
-    {"batch", "Job", Shape::Controller},
-    {"batch", "CronJob", Shape::CronJob},
-    {kruise_group, "SandboxSet", Shape::Controller},
-    {kruise_group, "Sandbox", Shape::Controller},
-    {kruise_group, "SandboxTemplate", Shape::Controller},
+    {"", "Pod", WorkloadShape::Pod},
+    {"", "PodTemplate", WorkloadShape::PodTemplate},
+    {"", "ReplicationController", WorkloadShape::Controller},
+    {"apps", "Deployment", WorkloadShape::Controller},
+    {"apps", "StatefulSet", WorkloadShape::Controller},
+    {"apps", "DaemonSet", WorkloadShape::Controller},
+    {"apps", "ReplicaSet", WorkloadShape::Controller},
+    {"batch", "Job", WorkloadShape::Controller},
+    {"batch", "CronJob", WorkloadShape::CronJob},
+    {kruise_group, "SandboxSet", WorkloadShape::Controller},
+    {kruise_group, "Sandbox", WorkloadShape::Controller},
+    {kruise_group, "SandboxTemplate", WorkloadShape::Controller},
 });
 
 bool is_in_group(const DocumentField& object, std::string_view group) {
@@ -36,10 +36,10 @@ bool is_in_group(const DocumentField& object, std::string_view group) {
   return version.size() < 2 || version.front() == group;
 }
 
-Strings steps_to_pod(Shape shape) {
-  if (shape == Shape::Pod) return {"spec"};
-  if (shape == Shape::PodTemplate) return {"template", "spec"};
-  if (shape == Shape::Controller) return {"spec", "template", "spec"};
+Strings steps_to_pod(WorkloadShape shape) {
+  if (shape == WorkloadShape::Pod) return {"spec"};
+  if (shape == WorkloadShape::PodTemplate) return {"template", "spec"};
+  if (shape == WorkloadShape::Controller) return {"spec", "template", "spec"};
   return {"spec", "jobTemplate", "spec", "template", "spec"};
 }
 
@@ -98,7 +98,8 @@ std::optional<Workload> workload_of(const Yaml& body, const std::string& kind, c
     if (lower(known.kind) == lower(kind) && is_in_group(object, known.group))
       return Workload{file, std::string(known.kind), true, known.shape, object};
   }
-  for (const Shape shape : {Shape::Controller, Shape::CronJob, Shape::PodTemplate, Shape::Pod}) {
+  for (const WorkloadShape shape :
+       {WorkloadShape::Controller, WorkloadShape::CronJob, WorkloadShape::PodTemplate, WorkloadShape::Pod}) {
     Workload workload{file, kind, false, shape, object};
     if (!workload.containers().empty()) return workload;
   }

@@ -13,7 +13,7 @@ std::string address(const std::string& value) {
              : cat('"', value, "\" is not an address such as 127.0.0.1:1338");
 }
 
-Codec<ServiceSpec> service_codec() {
+Codec<ServiceSpec> containerd_service_codec() {
   auto fields = unit_fields({"ExecStart", "Slice", "KillMode", "Restart", "RestartSec", "TimeoutStopSec",
                              "StartLimitIntervalSec", "StartLimitBurst"});
   fields.push_back(group("logging", "Where containerd's output goes.",
@@ -71,7 +71,7 @@ Codec<ContainerdSpec> containerd_config_codec() {
           note("description", verbatim(), "For people."),
           field("script", &ContainerdSpec::script, containerd_script_codec(),
                 "Runs on the node before any write, once for each content."),
-          field("service", &ContainerdSpec::service, service_codec(),
+          field("service", &ContainerdSpec::service, containerd_service_codec(),
                 "The drop-in `10-override.conf` of containerd's unit."),
           field("main", &ContainerdSpec::main, main_codec(), "config.toml."),
           field("registry", &ContainerdSpec::registry, registries_codec(), "One hosts.toml for each registry."),

@@ -59,7 +59,7 @@ Codec<std::string> architecture() {
           }};
 }
 
-Field<FileSpec> path_field() {
+Field<FileSpec> file_path_field() {
   return required(field("path", &FileSpec::path, verbatim(file_path), "Its absolute path on the node."));
 }
 
@@ -110,7 +110,7 @@ Codec<DownloadSpec> download_codec() {
 
 Codec<FileSpec> kubelet_file_codec() {
   return object<FileSpec>({
-      path_field(),
+      file_path_field(),
       field("content", &FileSpec::content, verbatim(), "Its bytes. Expressions are not replaced here."),
       field("permissions", &FileSpec::mode, file_mode(),
             "Octal. Default: those of the file that is there, else `0644`."),
@@ -121,7 +121,7 @@ Codec<FileSpec> kubelet_file_codec() {
 Codec<FileSpec> file_codec() {
   return object<FileSpec>(
       {
-          path_field(),
+          file_path_field(),
           field("expand", &FileSpec::expand, boolean(), "Whether expressions in `content` count. Default `false`."),
           {{"content", "Its bytes.", {"string"}},
            [](const Cursor& cursor, FileSpec& file) -> Status {

@@ -11,7 +11,7 @@ std::string yaml_mapping(const std::string& config) {
   return parsed->kind == Yaml::Kind::Map ? "" : "the config is not a YAML mapping";
 }
 
-Codec<ServiceSpec> service_codec() {
+Codec<ServiceSpec> kubelet_service_codec() {
   return object<ServiceSpec>({
       field("enabled", &ServiceSpec::enabled, boolean(), "`false` leaves the node's unit alone. Default `true`."),
       field("serviceName", &ServiceSpec::name, text(Destination::Line, unit_name),
@@ -49,7 +49,7 @@ Codec<KubeletSpec> kubelet_config_codec() {
                              "kubelet.conf", "Written where the kubelet's `--config` points.",
                              {required(field("raw", &KubeletSpec::config, text(Destination::File, yaml_mapping),
                                              "The whole file, byte for byte after substitution."))}))}),
-      field("kubeletService", &KubeletSpec::service, service_codec(), "The kubelet's unit."),
+      field("kubeletService", &KubeletSpec::service, kubelet_service_codec(), "The kubelet's unit."),
       field("files", &KubeletSpec::files, list_of(kubelet_file_codec()),
             "Further files. A change restarts the kubelet."),
       field("commands", &KubeletSpec::commands, kubelet_commands_codec(), "They run as scripts do, once each."),

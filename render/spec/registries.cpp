@@ -50,7 +50,7 @@ Codec<Strings> header_values() {
   return codec;
 }
 
-Fields<HostFields> host_fields() {
+Fields<HostFields> registry_host_fields() {
   const auto file = text(Destination::Line, node_path);
   return {
       field("host", &HostFields::host, text(Destination::Line, url),
@@ -94,7 +94,7 @@ Result<MirrorSpec> mirror_from(const HostFields& given, const Cursor& cursor) {
 }
 
 Codec<MirrorSpec> mirror_codec() {
-  auto fields = host_fields();
+  auto fields = registry_host_fields();
   fields.front() = required(fields.front());
   return {{"string or object", shape_of(fields).fields}, [fields](const Cursor& cursor) -> Result<MirrorSpec> {
             HostFields given;
@@ -105,7 +105,7 @@ Codec<MirrorSpec> mirror_codec() {
 }
 
 Fields<HostFields> registry_fields() {
-  auto fields = host_fields();
+  auto fields = registry_host_fields();
   fields.push_back(field("mirrors", &HostFields::mirrors, list_of(mirror_codec()),
                          "Further hosts, tried in order after `host`. Each is a URL, or has the fields above."));
   fields.push_back(

@@ -23,7 +23,7 @@ Field<ScriptSpec> interpreter_field() {
                "With any options. Default: its `#!` line, else `/bin/bash`.");
 }
 
-Field<ScriptSpec> path_field() {
+Field<ScriptSpec> script_path_field() {
   return field("path", &ScriptSpec::path, verbatim(node_path), "A script that is on the node.");
 }
 
@@ -54,7 +54,7 @@ Codec<ScriptSpec> script_codec() {
           required(field("name", &ScriptSpec::name, verbatim(key_name), "It stays the same script under this name.")),
           field("content", &ScriptSpec::content, verbatim(), "Its text."),
           field("configMapRef", &ScriptSpec::config_map, config_map, "Or a ConfigMap."),
-          path_field(),
+          script_path_field(),
           interpreter_field(),
           args_field(),
           field("env", &ScriptSpec::environment, map_of(verbatim(argument), variable_name),
@@ -83,7 +83,7 @@ Codec<ScriptSpec> containerd_script_codec() {
   return object<ScriptSpec>(
       {
           field("content", &ScriptSpec::content, verbatim(), "The script's text. It wins over `path`."),
-          path_field(),
+          script_path_field(),
           interpreter_field(),
           args_field(),
       },
