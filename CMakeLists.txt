@@ -19,9 +19,11 @@ if(CCACHE)
                                   CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
 endif()
 
-# Designated initialisers that leave members at their defaults are the house style.
+# Designated initialisers that leave members at their defaults are the house style. GCC takes the files of a unit for
+# headers, whose types must not come from an anonymous namespace.
 add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers -fstack-protector-strong
                     -ffunction-sections -fdata-sections)
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 add_link_options(-Wl,--gc-sections -Wl,-z,relro,-z,now)
 include_directories(${PROJECT_SOURCE_DIR})
@@ -42,6 +44,7 @@ pkg_check_modules(toml REQUIRED tomlplusplus)
 # These are not linked: see hostexec/shared_library.h.
 pkg_check_modules(loaded_later REQUIRED libcurl libsystemd)
 
+include(cmake/Units.cmake)
 add_subdirectory(base)
 add_subdirectory(templates)
 add_subdirectory(render)

@@ -1,4 +1,5 @@
-add_library(base STATIC architecture.cpp clock.cpp error.cpp node_files.cpp reason.cpp secrets.cpp text.cpp)
+add_library(base STATIC text.cpp)
+compile_together(base base architecture.cpp clock.cpp error.cpp node_files.cpp reason.cpp secrets.cpp)
 target_link_libraries(base PUBLIC tl::expected)
 # Every byte of every input goes through it.
 set_property(SOURCE text.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

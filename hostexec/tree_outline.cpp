@@ -12,7 +12,7 @@ namespace {
 using Kind = TarEntry::Kind;
 using Node = TreeOutline::Node;
 
-constexpr std::uint64_t block_bytes = 4096;
+constexpr std::uint64_t least_entry_bytes = 4096;
 /// Whatever walks the tree holds a descriptor for each level.
 constexpr std::size_t most_levels = 128;
 
@@ -141,7 +141,7 @@ const Node* TreeOutline::find(const Strings& path) const {
 }
 
 Status TreeOutline::count(std::uint64_t size, bool kept, const TarEntry& entry, const std::string& place) {
-  const std::uint64_t bytes = std::max(size, block_bytes);
+  const std::uint64_t bytes = std::max(size, least_entry_bytes);
   if (bytes > unpacking_.most_bytes - all_bytes_) {
     return fail(
         Reason::ArtifactTooLarge, place,

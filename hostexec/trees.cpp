@@ -28,7 +28,7 @@ Result<Held> hold(int folder, const std::string& name, const std::string& place)
 /// For calls that take no O_PATH descriptor. It stands for a link itself, and not for what that leads to.
 std::string proc_name(const Held& held) { return cat("/proc/self/fd/", held.fd.get()); }
 
-Result<Fd> folder_holding(const NodeRoot& root, const std::string& path) {
+Result<Fd> folder_around(const NodeRoot& root, const std::string& path) {
   if (is_among(name_of(path), {"", ".", ".."})) return fail(Reason::IoError, path, "it does not end in a name");
   return root.open_folder(folder_of(path));
 }
@@ -115,14 +115,14 @@ Status label_entry(const Held& old, const Held& fresh, const std::string& place,
 }  // namespace
 
 Status remove_tree(const NodeRoot& root, const std::string& path) {
-  const Fd folder = TRY(folder_holding(root, path));
+  const Fd folder = TRY(folder_around(root, path));
   if (!folder) return {};
   const std::string mount = TRY(mount_of(folder.get(), path));
   return remove_entry(folder.get(), name_of(path), path, mount);
 }
 
 Result<std::string> tree_fingerprint(const NodeRoot& root, const std::string& path, const Strings& skipped) {
-  const Fd folder = TRY(folder_holding(root, path));
+  const Fd folder = TRY(folder_around(root, path));
   if (!folder) return std::string();
   Strings places;
   for (const auto& within : skipped) places.push_back(path_under(path, within));
@@ -139,7 +139,7 @@ Status copy_labels(const NodeRoot& root, const std::string& path, const std::str
 }
 
 Result<std::string> folder_identity(const NodeRoot& root, const std::string& path) {
-  const Fd folder = TRY(folder_holding(root, path));
+  const Fd folder = TRY(folder_around(root, path));
   const Held held = folder ? TRY(hold(folder.get(), name_of(path), path)) : Held();
   return held.fd && S_ISDIR(held.status.st_mode) ? cat(held.status.st_ino) : "";
 }

@@ -10,7 +10,7 @@ namespace nodesmith {
 namespace {
 
 /// So that a large pool's smoke pods do not hold up its turns.
-constexpr int most_writes_per_pass = 50;
+constexpr int most_pod_writes_per_pass = 50;
 constexpr Duration rest_after_refusal = 15s;
 
 }  // namespace
@@ -52,7 +52,7 @@ Result<bool> SmokeWriter::write(const SmokePlan& plan, const std::map<std::strin
   std::optional<Problem> refusal;  // One pod that cannot be deleted must not keep the others from starting.
   for (const auto& [key, pod] : pods_->objects()) {
     if (plan.keep.contains(slot_of(pod)) || smoke_pod_from(pod).leaving) continue;
-    if (++writes > most_writes_per_pass) return false;
+    if (++writes > most_pod_writes_per_pass) return false;
     const Status removed = client_.remove(cat(path_, '/', text_at(pod, {"metadata", "name"})));
     if (!removed && removed.error().reason != Reason::ApiRefused) return Failure(removed.error());
     if (!removed) refusal = removed.error();
@@ -64,7 +64,7 @@ Result<bool> SmokeWriter::write(const SmokePlan& plan, const std::map<std::strin
   for (const auto& order : plan.start) {
     const auto refused = refusals_.find({order.node, order.advertisement.name});
     if (refused != refusals_.end() && now() < refused->second.next_try) continue;
-    if (++writes > most_writes_per_pass) return false;
+    if (++writes > most_pod_writes_per_pass) return false;
     TRY(start(order, profiles.at(order.profile)));
   }
   if (refusal) return Failure(*refusal);

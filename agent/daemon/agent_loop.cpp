@@ -11,7 +11,7 @@
 #include "agent/daemon/pool_agent.h"
 #include "agent/engine/change.h"
 #include "agent/engine/state/retry_limits.h"
-#include "agent/guard/places.h"
+#include "base/places.h"
 #include "hostexec/log.h"
 #include "hostexec/watcher.h"
 

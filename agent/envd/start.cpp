@@ -11,7 +11,7 @@
 #include "agent/envd/folder.h"
 #include "agent/envd/port.h"
 #include "agent/envd/supervisor.h"
-#include "agent/guard/places.h"
+#include "base/places.h"
 
 namespace nodesmith::envd {
 namespace {

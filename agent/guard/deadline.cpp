@@ -1,6 +1,6 @@
 #include "agent/guard/deadline.h"
 
-#include "agent/guard/places.h"
+#include "base/places.h"
 #include "hostexec/durable.h"
 #include "hostexec/processes.h"
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "agent/guard/places.h"
 #include "agent/guard/record_fields.h"
+#include "base/places.h"
 #include "base/secrets.h"
 #include "hostexec/command.h"
 #include "hostexec/durable.h"
@@ -20,7 +20,7 @@ void fields(Is<JobOrder> auto& r, auto each) {
 
 namespace {
 
-constexpr int format_version = 1;
+constexpr int job_order_version = 1;
 /// For a job to end its children and write its result.
 constexpr Duration time_to_end = 15s;
 
@@ -60,7 +60,7 @@ class Tail {
 Result<std::optional<JobOrder>> read_job_order(const NodeFiles& node) {
   const auto text = TRY(node.read(places::job_order));
   if (!text) return std::nullopt;
-  return TRY(parse_record<JobOrder>(*text, places::job_order, format_version));
+  return TRY(parse_record<JobOrder>(*text, places::job_order, job_order_version));
 }
 
 /// While systemd does not answer, as when a script upgrades it, the unit counts as there.
@@ -87,7 +87,7 @@ Result<JobResult> Jobs::run(const Job& job, const std::string& id) const {
   for (const char* path : {places::job_order, places::job_output, places::job_result}) TRY(remove_file(*root_, path));
   TRY(make_folders(*root_, places::run_folder, 0700));
   // The job is in a file, because anyone may ask systemd for a unit's command and environment.
-  TRY(replace_file(*root_, places::job_order, FileState::file(print_record(order, format_version), 0600)));
+  TRY(replace_file(*root_, places::job_order, FileState::file(print_record(order, job_order_version), 0600)));
   const Finished started = run_({{"systemd-run", "--quiet", "--unit=" + order.unit,
                                   "--description=nodesmith: " + job.name, places::guard, "job", "--host"}});
   if (!started.succeeded()) return fail(Reason::SystemdError, order.unit, "systemd-run " + started.explanation());

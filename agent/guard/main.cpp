@@ -5,8 +5,8 @@
 #include <iostream>
 
 #include "agent/guard/deadline.h"
-#include "agent/guard/places.h"
 #include "agent/guard/undo.h"
+#include "base/places.h"
 #include "hostexec/command.h"
 #include "hostexec/folder_lock.h"
 #include "hostexec/journal.h"

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "agent/guard/job.h"
-#include "agent/guard/places.h"
+#include "base/places.h"
 #include "base/secrets.h"
 #include "hostexec/command.h"
 #include "hostexec/durable.h"

@@ -4,8 +4,8 @@
 #include <ranges>
 
 #include "agent/guard/deadline.h"
-#include "agent/guard/places.h"
 #include "agent/guard/undo_actions.h"
+#include "base/places.h"
 #include "hostexec/durable.h"
 #include "hostexec/journal.h"
 #include "hostexec/processes.h"

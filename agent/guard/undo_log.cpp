@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "agent/guard/places.h"
 #include "agent/guard/record_fields.h"
 #include "base/fnv.h"
+#include "base/places.h"
 #include "hostexec/durable.h"
 
 namespace nodesmith {
@@ -35,7 +35,7 @@ void fields(Is<UndoLog> auto& r, auto each) {
 
 namespace {
 
-constexpr int format_version = 1;
+constexpr int undo_log_version = 1;
 constexpr std::string_view temporary_prefix = ".nodesmith-";
 
 void check(const UndoLog& log) {
@@ -70,10 +70,10 @@ bool is_temporary(const std::string& path) { return name_of(path).starts_with(te
 
 std::string fingerprint_of(const FileState& state) { return state.exists() ? cat(fnv1a(state.content)) : ""; }
 
-std::string print_undo_log(const UndoLog& log) { return print_record(log, format_version); }
+std::string print_undo_log(const UndoLog& log) { return print_record(log, undo_log_version); }
 
 Result<UndoLog> parse_undo_log(const std::string& text, const std::string& path) {
-  return parse_record<UndoLog>(text, path, format_version, check);
+  return parse_record<UndoLog>(text, path, undo_log_version, check);
 }
 
 Result<std::optional<UndoLog>> read_undo_log(const NodeFiles& node, const std::string& path) {

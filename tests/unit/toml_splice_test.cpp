@@ -3,13 +3,11 @@
 #include <rapidcheck.h>
 
 #include "render/node/containerd_schema.h"
+#include "tests/unit/properties.h"
 #include "tests/unit/support.h"
 
 namespace nodesmith {
 namespace {
-
-std::string any_of(const Strings& choices) { return *rc::gen::elementOf(choices); }
-int below(int limit) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, limit)); }
 
 /// Writes a TOML file that may hold `key`, in any of the ways that the language and people allow.
 class Author {
@@ -93,12 +91,6 @@ class Author {
   std::string text_;
   int names_ = 0;
 };
-
-template <class T>
-T holds(Result<T> result) {
-  if (!result) RC_FAIL(result.error().text());
-  return *std::move(result);
-}
 
 void check_property(const std::function<void(const TomlKey&, const std::string&)>& property) {
   setenv("RC_PARAMS", "seed=7 max_success=1500 noshrink=1", 0);

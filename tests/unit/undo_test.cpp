@@ -1,6 +1,6 @@
 #include "agent/guard/undo.h"
 
-#include "agent/guard/places.h"
+#include "base/places.h"
 #include "tests/unit/support.h"
 
 namespace nodesmith {

@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "tests/unit/properties.h"
 #include "tests/unit/support.h"
 
 namespace nodesmith {
@@ -129,9 +130,6 @@ TEST_CASE("the stored form of a YAML undo does not change") {
     CHECK(!yaml_restore("a: 1", "f", {"a"}, undo));
 }
 
-std::string any_of(const Strings& choices) { return *rc::gen::elementOf(choices); }
-int below(int limit) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, limit)); }
-
 /// Below "m" and "n" are mappings or nothing, so that any key that `any_key` gives can be set.
 const Strings member_names = {"a", "m", "b.c", "n"};
 bool is_parent(const std::string& name) { return name == "m" || name == "n"; }
@@ -185,12 +183,6 @@ std::string any_file() {
       below(3) == 0 ? any_braces(2, any_of({"", "\n"})) + '\n' : any_of({"", "---\n"}) + any_block(2, "");
   if (below(3) == 0 && text.ends_with('\n')) text.pop_back();
   return any_of({"", "", "\uFEFF"}) + replace_all(text, "\n", any_of({"\n", "\r\n"}));
-}
-
-template <class T>
-T holds(Result<T> result) {
-  if (!result) RC_FAIL(result.error().text());
-  return *std::move(result);
 }
 
 /// Does not use `rc::check`, whose count is one for the whole program: each case here parses its file many times.

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "agent/guard/places.h"
+#include "base/places.h"
 #include "hostexec/durable.h"
 #include "hostexec/trees.h"
 #include "templates/templates.h"

@@ -2,7 +2,7 @@
 
 #include "agent/engine/state/ledger_fields.h"
 #include "agent/engine/state/retry_limits.h"
-#include "agent/guard/places.h"
+#include "base/places.h"
 #include "hostexec/durable.h"
 
 namespace nodesmith {
@@ -28,7 +28,7 @@ void fields(Is<Handover> auto& r, auto each) {
 // clang-format on
 
 namespace {
-constexpr int format_version = 1;
+constexpr int handover_version = 1;
 }  // namespace
 
 std::string request_key(const Request& request) {
@@ -37,13 +37,13 @@ std::string request_key(const Request& request) {
 }
 
 Status write_handover(const NodeRoot& root, const Handover& handover) {
-  return replace_file(root, places::handover, FileState::file(print_record(handover, format_version), 0600));
+  return replace_file(root, places::handover, FileState::file(print_record(handover, handover_version), 0600));
 }
 
 std::optional<Handover> find_handover(const NodeFiles& node, const UndoLog& log, const Request& request) {
   const auto text = node.read(places::handover).value_or(std::nullopt);
   if (!text || log.attempt.fault) return std::nullopt;
-  auto found = parse_record<Handover>(*text, places::handover, format_version);
+  auto found = parse_record<Handover>(*text, places::handover, handover_version);
   const bool ours = found && found->change == log.attempt.id && found->request == request_key(request);
   if (!ours || found->task >= found->plan.tasks.size()) return std::nullopt;
   return *std::move(found);

@@ -6,7 +6,7 @@
 #include "agent/engine/apply/prefetch.h"
 #include "agent/engine/plan/requirements.h"
 #include "agent/guard/deadline.h"
-#include "agent/guard/places.h"
+#include "base/places.h"
 #include "hostexec/durable.h"
 #include "hostexec/log.h"
 

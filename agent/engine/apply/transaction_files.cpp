@@ -1,7 +1,7 @@
 // The steps of a transaction that put new files and folders beside the old ones, and switch them.
 #include "agent/engine/apply/transaction.h"
 #include "agent/engine/resources/install_staging.h"
-#include "agent/guard/places.h"
+#include "base/places.h"
 #include "hostexec/durable.h"
 #include "hostexec/log.h"
 #include "hostexec/trees.h"

@@ -2,7 +2,7 @@
 #include "agent/engine/apply/transaction.h"
 #include "agent/engine/resources/packages.h"
 #include "agent/engine/resources/scripts.h"
-#include "agent/guard/places.h"
+#include "base/places.h"
 #include "base/secrets.h"
 #include "hostexec/durable.h"
 #include "hostexec/log.h"

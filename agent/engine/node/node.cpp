@@ -5,8 +5,8 @@
 #include <sys/utsname.h>
 
 #include "agent/engine/node/own_programs.h"
-#include "agent/guard/places.h"
 #include "base/architecture.h"
+#include "base/places.h"
 #include "hostexec/processes.h"
 #include "render/node/kubelet_setup.h"
 

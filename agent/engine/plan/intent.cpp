@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/guard/places.h"
+#include "base/places.h"
 
 namespace nodesmith {
 namespace {

@@ -5,8 +5,8 @@
 #include "agent/engine/plan/planner.h"
 #include "agent/engine/resources/scripts.h"
 #include "agent/engine/state/retry_limits.h"
-#include "agent/guard/places.h"
 #include "agent/guard/undo_log.h"
+#include "base/places.h"
 #include "hostexec/processes.h"
 
 namespace nodesmith {

@@ -6,7 +6,7 @@
 #include "agent/engine/plan/requirements.h"
 #include "agent/engine/resources/kinds.h"
 #include "agent/engine/resources/scripts.h"
-#include "agent/guard/places.h"
+#include "base/places.h"
 #include "render/owners/rendering.h"
 #include "render/runtimes/advertisement.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "agent/engine/plan/requirements.h"
-#include "agent/guard/places.h"
+#include "base/places.h"
 #include "base/secrets.h"
 #include "render/checks/checks.h"
 

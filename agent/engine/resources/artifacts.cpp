@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "agent/guard/places.h"
 #include "base/digest.h"
+#include "base/places.h"
 #include "hostexec/download.h"
 #include "hostexec/durable.h"
 #include "hostexec/log.h"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "agent/guard/places.h"
 #include "agent/guard/undo_log.h"
+#include "base/places.h"
 #include "hostexec/durable.h"
 
 namespace nodesmith {

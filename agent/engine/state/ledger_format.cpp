@@ -3,13 +3,13 @@
 #include <stdexcept>
 
 #include "agent/engine/state/ledger_fields.h"
-#include "agent/guard/places.h"
 #include "base/digest.h"
+#include "base/places.h"
 
 namespace nodesmith {
 namespace {
 
-constexpr int format_version = 1;
+constexpr int ledger_version = 1;
 constexpr std::array<std::string_view, 3> kind_names = {"absent", "file", "link"};
 
 void require(bool holds, const std::string& otherwise) {
@@ -70,10 +70,10 @@ void from_json(const Json& json, FileState& state) {
            number_from<std::uint32_t>(json.at("gid"))};
 }
 
-std::string print_ledger(const Ledger& ledger) { return print_record(ledger, format_version); }
+std::string print_ledger(const Ledger& ledger) { return print_record(ledger, ledger_version); }
 
 Result<Ledger> parse_ledger(const std::string& text) {
-  Ledger ledger = TRY(parse_record<Ledger>(text, places::ledger, format_version, check));
+  Ledger ledger = TRY(parse_record<Ledger>(text, places::ledger, ledger_version, check));
   for (auto& [path, file] : ledger.files) file.wanted.path = path;
   return ledger;
 }
