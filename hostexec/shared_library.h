@@ -8,6 +8,10 @@ namespace nodesmith {
 /// that went on without it would take a broken node for one that had been unhealthy before.
 void* library_function(const char* library, const char* name);
 
+/// Loads them all now, or ends the program in the same way. Once a change has begun, a package may be replacing their
+/// files, or the pod that holds them may be going down.
+void load_libraries();
+
 }  // namespace nodesmith
 
 /// Within the namespace nodesmith, hides the C function `name` behind one that calls it in `library`. The library is

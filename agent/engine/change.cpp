@@ -16,6 +16,7 @@
 #include "hostexec/durable.h"
 #include "hostexec/folder_lock.h"
 #include "hostexec/log.h"
+#include "hostexec/shared_library.h"
 
 namespace nodesmith {
 namespace {
@@ -64,6 +65,7 @@ Result<Lock> lock_node(const Node& node, Duration timeout) {
 
 /// Under the lock: undoes what was left unfinished, and returns the ledger.
 Result<Ledger> settle_node(const Node& node, Report& report) {
+  if (node.live() && TRY(node.root.stat(places::undo_log)).exists()) load_libraries();
   if (const auto undone = TRY(recover(undo_context(node))); undone && undone->attempt.fault) {
     const Problem& cause = undone->attempt.fault->problem;
     report.ending = undone->attempt.ending;

@@ -254,10 +254,12 @@ def test_a_script_runs_again_if_a_failed_change_has_run_its_undo(shell, trace):
 def test_scripts_alone_need_neither_containerd_nor_a_kubelet(node, shell, trace):
     try:
         node.run("systemctl stop kubelet containerd && systemctl mask containerd")
-        report = shell.run("apply", config_map("installer", {"install.sh": bash(trace.note("ran"))}))
+        # No probe needs libcurl here, and it must be loaded before the change all the same.
+        loaded = "$(grep --only-matching --max-count=1 libcurl /proc/$(pgrep --oldest --exact nodesmith)/maps)"
+        report = shell.run("apply", config_map("installer", {"install.sh": bash(trace.note(f"ran with {loaded}"))}))
         assert (report["outcome"], report["restarts"]) == ("Applied", [])
         assert [owner["name"] for owner in report["owners"]] == ["configmap/default/installer"]
-        assert trace.notes() == ["ran"]
+        assert trace.notes() == ["ran with libcurl"]
         assert shell.run("remove", flags="--all")["outcome"] == "Applied"
         assert "active" not in node.run("systemctl is-active containerd kubelet", check=False).stdout.split()
     finally:

@@ -9,6 +9,7 @@
 #include "base/places.h"
 #include "hostexec/durable.h"
 #include "hostexec/log.h"
+#include "hostexec/shared_library.h"
 
 namespace nodesmith {
 
@@ -25,7 +26,9 @@ Transaction::Transaction(const Node& node, const Request& request, const Ledger&
       before_(&before),
       artifacts_(&artifacts),
       replan_(std::move(replan)),
-      report_(&report) {}
+      report_(&report) {
+  if (node.live()) load_libraries();
+}
 
 void Transaction::run(Attempt attempt) {
   log_ = {std::move(attempt), request_->timing.step};
