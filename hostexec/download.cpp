@@ -180,20 +180,20 @@ class Transfer {
     const std::string cause = curl_easy_strerror(code);
     switch (code) {
       case CURLE_PEER_FAILED_VERIFICATION:
-        return unavailable(Next::GiveUp, curl.cause(code), "give a private authority as downloads.ca or caFile");
+        return unavailable(Next::GiveUp, curl.cause(code), request_.hints.untrusted);
       case CURLE_SSL_CACERT_BADFILE:
-        return unavailable(Next::GiveUp, cause, "downloads.ca and caFile take certificates in PEM");
+        return unavailable(Next::GiveUp, cause, request_.hints.bad_authority);
       case CURLE_UNSUPPORTED_PROTOCOL:
       case CURLE_URL_MALFORMAT:
         return unavailable(Next::GiveUp, cause, "the URL, and each redirect, must be a valid http or https one");
       case CURLE_COULDNT_RESOLVE_PROXY:
       case CURLE_PROXY:
-        return unavailable(Next::Retry, cause, "check downloads.proxy, or https_proxy and the like");
+        return unavailable(Next::Retry, cause, request_.hints.bad_proxy);
       case CURLE_COULDNT_RESOLVE_HOST:
       case CURLE_COULDNT_CONNECT:
       case CURLE_SSL_CONNECT_ERROR:
       case CURLE_OPERATION_TIMEDOUT:
-        return unavailable(Next::Retry, cause, "check the URL and downloads.proxy; without a network, give a path");
+        return unavailable(Next::Retry, cause, request_.hints.unreachable);
       case CURLE_PARTIAL_FILE:
       case CURLE_GOT_NOTHING:
       case CURLE_SEND_ERROR:
@@ -216,7 +216,7 @@ class Transfer {
   std::optional<Setback> watch() {
     if (now() - exchange_->heard > request_.stall) {
       return unavailable(Next::Retry, cat("nothing has come for ", duration_text(request_.stall)),
-                         "check the network and downloads.proxy");
+                         request_.hints.stalled);
     }
     if (exchange_->wanted && now() - reported_ >= between_reports) {
       reported_ = now();
@@ -248,7 +248,7 @@ class Transfer {
     const bool passing = status == 408 || status == 429 || status >= 500;
     Setback setback =
         unavailable(passing ? Next::Retry : Next::GiveUp, cat("the ", who, " answered with HTTP ", status),
-                    passing ? "try again later, or raise downloads.retries" : hint_for_status(status));
+                    passing ? request_.hints.busy : hint_for_status(status));
     const auto seconds = count_in(header(exchange_->curl, "Retry-After")).value_or(0);
     setback.least_wait = std::chrono::seconds(std::min<std::uint64_t>(seconds, longest_wait / 1s));
     return setback;
@@ -256,7 +256,7 @@ class Transfer {
 
   [[nodiscard]] Setback too_large() const {
     return {{Reason::ArtifactTooLarge, place_, cat("it is larger than ", size_text(request_.most_bytes)),
-             "raise downloads.maxSize"}};
+             request_.hints.too_large}};
   }
 
   [[nodiscard]] Setback unavailable(Next next, std::string message, std::string hint = {}) const {

@@ -10,6 +10,17 @@
 
 namespace nodesmith {
 
+/// What to do about each failure that a setting may mend. Only the caller knows what its settings are called.
+struct DownloadHints {
+  std::string untrusted;      ///< The server's certificate is not accepted.
+  std::string bad_authority;  ///< `authority` is not PEM.
+  std::string bad_proxy;
+  std::string unreachable;
+  std::string stalled;
+  std::string busy;  ///< The server still asks for patience after the last retry.
+  std::string too_large;
+};
+
 struct Download {
   std::string url;
   std::string proxy;      ///< Empty: as `https_proxy` and the like say.
@@ -23,6 +34,7 @@ struct Download {
   std::function<void(const std::string&)> tell;
   /// Asked about once a second. True ends the download with `Interrupted`.
   std::function<bool()> cancelled;
+  DownloadHints hints;
 };
 
 /// `url` without its user, password and query, any of which may be a credential.

@@ -50,10 +50,16 @@ Result<Fd> open_given(const std::string& path) {
   return file;
 }
 
-/// A download's hints name the fields of a profile, which a sidecar does not have.
-std::string sidecar_hint(const std::string& hint) {
-  if (contains(hint, "downloads.ca")) return "ENVD_CA_FILE names a private authority's certificate, in PEM";
-  return contains(hint, "downloads.") ? "check ENVD_URL, and https_proxy if there is a proxy" : hint;
+DownloadHints sidecar_hints() {
+  const char* authority = "ENVD_CA_FILE names a private authority's certificate, in PEM";
+  const char* source = "check ENVD_URL, and https_proxy if there is a proxy";
+  return {.untrusted = authority,
+          .bad_authority = authority,
+          .bad_proxy = source,
+          .unreachable = source,
+          .stalled = source,
+          .busy = source,
+          .too_large = source};
 }
 
 }  // namespace
@@ -94,13 +100,14 @@ Status EnvdSource::fetch(int fd) const {
       return write_all(fd, block, "ENVD_DIR");
     });
   }
-  Download request{.url = url, .most_bytes = largest_envd, .tell = [](const std::string& news) { log_step(news); }};
+  Download request{.url = url,
+                   .most_bytes = largest_envd,
+                   .tell = [](const std::string& news) { log_step(news); },
+                   .hints = sidecar_hints()};
   if (const std::string authority = variable("ENVD_CA_FILE"); !authority.empty()) {
     request.authority = TRY(read_all(TRY(open_given(authority)).get(), authority));
   }
-  Status fetched = download(request, fd);
-  if (!fetched) fetched.error().hint = sidecar_hint(fetched.error().hint);
-  return fetched;
+  return download(request, fd);
 }
 
 }  // namespace nodesmith

@@ -19,6 +19,16 @@ constexpr std::uint64_t most_cached_bytes = std::uint64_t{2} << 30U;
 constexpr std::string_view plain_suffix = ".tar";
 constexpr std::chrono::seconds longest_unused = 30 * 24h;
 
+DownloadHints profile_download_hints() {
+  return {.untrusted = "give a private authority as downloads.ca or caFile",
+          .bad_authority = "downloads.ca and caFile take certificates in PEM",
+          .bad_proxy = "check downloads.proxy, or https_proxy and the like",
+          .unreachable = "check the URL and downloads.proxy; without a network, give a path",
+          .stalled = "check the network and downloads.proxy",
+          .busy = "try again later, or raise downloads.retries",
+          .too_large = "raise downloads.maxSize"};
+}
+
 Status copy_from_node(const NodeRoot& root, const Artifact& artifact, int file) {
   if (!TRY(root.stat(artifact.path)).is_file())
     return fail(Reason::ArtifactUnavailable, artifact.path, "the node has no such file");
@@ -60,7 +70,8 @@ Status Artifacts::fill(const Artifact& artifact, int file) const {
                    .most_bytes = how.most_bytes,
                    .retries = how.retries,
                    .tell = [](const std::string& line) { log_step("  " + line); },
-                   .cancelled = stop_requested},
+                   .cancelled = stop_requested,
+                   .hints = profile_download_hints()},
                   file);
 }
 
