@@ -34,7 +34,7 @@ std::vector<MetricFamily> families_of(bool leads, const Pools& pools) {
   add(leader, {}, leads);
   for (const auto& [name, figures] : pools) {
     const prometheus::ClientMetric::Label pool{"pool", name};
-    add(phase, {pool, {"phase", figures.summary.phase}}, 1);
+    add(phase, {pool, {"phase", cat(name_of(figures.summary.phase))}}, 1);
     add(valid, {pool}, figures.valid);
     for (std::size_t i = 0; i < outcome_names.size(); ++i)
       add(nodes, {pool, {"outcome", cat(outcome_names.at(i))}}, figures.summary.count(static_cast<NodeOutcome>(i)));

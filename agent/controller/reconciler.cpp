@@ -18,8 +18,10 @@ Duration time_to_next_pass(const Fleet& fleet, const std::map<std::string, PoolF
                            const SmokePlan& smoke) {
   const bool draining = std::ranges::any_of(
       fleet.nodes, [](const PoolNode& node) { return node.turn && node.turn->state == Turn::State::Draining; });
-  const bool waiting = std::ranges::any_of(
-      figures, [](const auto& pool) { return is_among(pool.second.summary.phase, {"Soaking", "Progressing"}); });
+  const bool waiting = std::ranges::any_of(figures, [](const auto& pool) {
+    const PoolPhase phase = pool.second.summary.phase;
+    return phase == PoolPhase::Soaking || phase == PoolPhase::Progressing;
+  });
   return draining || waiting || smoke.timing ? drain_interval : 20s;
 }
 
@@ -97,8 +99,9 @@ Status Reconciler::write_pool(const Pool& pool, const Validity& validity, const 
       log_step(cat(pool.name, ", revision ", pool.revision.empty() ? "none" : pool.revision, ": ",
                    text_at(status, {"phase"}), ": ", message));
     if (pool.memory.halt && at(last, {"halted"}) != status["halted"]) {
-      post_event(client_, {"NodeProfile", pool.name, text_at(profile, {"metadata", "uid"}),
-                           cat(about(Reason::RolloutHalted).name), figures.summary.message, true, names::api_version});
+      post_event(client_,
+                 {"NodeProfile", pool.name, text_at(profile, {"metadata", "uid"}),
+                  cat(about(Reason::RolloutHalted).name), figures.summary.message(), true, names::api_version});
     }
   }
   return {};

@@ -50,14 +50,22 @@ Json runtime_status(const AdvertisementTally& tally) {
   return status;
 }
 
+/// Whether the `last` status had a phase in which no progress is expected, and the pool is now in another.
+bool has_left_rest(const Json& last, PoolPhase phase) {
+  using enum PoolPhase;
+  return std::ranges::any_of(std::array{RolledOut, Paused, OutsideWindow, Soaking}, [&](PoolPhase resting) {
+    return resting != phase && text_at(last, {"phase"}) == name_of(resting);
+  });
+}
+
 }  // namespace
 
 Json status_for(const Json& profile, const Pool& pool, const Validity& validity, const PoolSummary& summary,
                 WallTime time) {
   const Json& last = at(profile, {"status"});
   const auto& problem = validity.problem;
-  const std::string phase = problem ? "Invalid" : summary.phase;
-  const std::string message = problem ? problem->text() : summary.message;
+  const PoolPhase phase = problem ? PoolPhase::Invalid : summary.phase;
+  const std::string message = problem ? problem->text() : summary.message();
   const auto count = [&](std::initializer_list<NodeOutcome> outcomes) {
     std::size_t sum = 0;
     for (const NodeOutcome outcome : outcomes) sum += summary.count(outcome);
@@ -66,7 +74,7 @@ Json status_for(const Json& profile, const Pool& pool, const Validity& validity,
   using enum NodeOutcome;
   Json status = stored_status(pool);
   status["observedGeneration"] = at(profile, {"metadata", "generation"});
-  status["phase"] = phase;
+  status["phase"] = name_of(phase);
   status["message"] = message;
   status["latestRevision"] = validity.latest;
   status["nodes"] = summary.nodes.size();
@@ -77,13 +85,14 @@ Json status_for(const Json& profile, const Pool& pool, const Validity& validity,
   for (const auto& tally : summary.advertisements) status["runtimes"].push_back(runtime_status(tally));
   const bool moved = std::ranges::any_of(Strings{"revision", "updated", "nodes"},
                                          [&](const std::string& name) { return at(last, {name}) != status[name]; }) ||
-                     (is_among(text_at(last, {"phase"}), {"RolledOut", "Paused", "OutsideWindow", "Soaking"}) &&
-                      at(last, {"phase"}) != phase);
+                     has_left_rest(last, phase);
   status["lastProgressTime"] = moved ? utc_text(time) : text_at(last, {"lastProgressTime"});
-  status["revisions"] = revisions_for(profile, pool, summary.phase == "RolledOut" && !summary.nodes.empty(), time);
-  status["conditions"] = {condition_for(profile, "Valid", !problem, problem ? about(problem->reason).name : "Valid",
-                                        problem ? message : "", time),
-                          condition_for(profile, "RolledOut", phase == "RolledOut", phase, message, time)};
+  status["revisions"] =
+      revisions_for(profile, pool, summary.phase == PoolPhase::RolledOut && !summary.nodes.empty(), time);
+  status["conditions"] = {
+      condition_for(profile, "Valid", !problem, problem ? about(problem->reason).name : "Valid", problem ? message : "",
+                    time),
+      condition_for(profile, "RolledOut", phase == PoolPhase::RolledOut, name_of(phase), message, time)};
   for (auto& condition : status["conditions"]) condition["observedGeneration"] = status["observedGeneration"];
   return status;
 }

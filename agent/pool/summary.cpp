@@ -120,28 +120,29 @@ std::string cause_of(const std::string& node, const std::string& reason, const s
 }
 
 void name_phase(const Pool& pool, const Judge& judge, PoolSummary& summary) {
-  const auto set = [&](const char* phase, std::string message) {
+  using enum PoolPhase;
+  const auto set = [&](PoolPhase phase, std::optional<std::string> detail = {}) {
     summary.phase = phase;
-    summary.message = std::move(message);
+    summary.detail = std::move(detail);
   };
-  const std::string progress = cat(summary.done(), " of ", counted(summary.nodes.size(), "node"), " done");
   const PoolNodeStatus worst =
       summary.nodes.empty() ? PoolNodeStatus{.outcome = NodeOutcome::Applied} : summary.nodes.front();
-  if (const auto& halt = pool.memory.halt) return set("Halted", cause_of(halt->node, halt->reason, halt->message));
-  if (worst.outcome == NodeOutcome::Failed) return set("Halted", cause_of(worst.node, worst.reason, worst.why));
+  if (const auto& halt = pool.memory.halt) return set(Halted, cause_of(halt->node, halt->reason, halt->message));
+  if (worst.outcome == NodeOutcome::Failed) return set(Halted, cause_of(worst.node, worst.reason, worst.why));
   const bool busy = summary.count(NodeOutcome::Draining) + summary.count(NodeOutcome::Changing) +
                         summary.count(NodeOutcome::Rebooting) >
                     0;
-  if (summary.done() == summary.nodes.size() && !busy && !pool.deleted)
-    return set(pool.mode == Mode::Plan ? "Planned" : "RolledOut",
-               summary.nodes.empty() ? "no node matches the nodeSelector" : progress);
-  if (pool.rollout.paused) return set("Paused", progress);
-  if (worst.outcome <= NodeOutcome::Stuck) return set("Stuck", cause_of(worst.node, worst.reason, worst.why));
-  if (!busy && judge.has_met(Hindrance::Window)) return set("OutsideWindow", progress);
+  if (summary.done() == summary.nodes.size() && !busy && !pool.deleted) {
+    const PoolPhase finished = pool.mode == Mode::Plan ? Planned : RolledOut;
+    return summary.nodes.empty() ? set(finished, "no node matches the nodeSelector") : set(finished);
+  }
+  if (pool.rollout.paused) return set(Paused);
+  if (worst.outcome <= NodeOutcome::Stuck) return set(Stuck, cause_of(worst.node, worst.reason, worst.why));
+  if (!busy && judge.has_met(Hindrance::Window)) return set(OutsideWindow);
   if (!busy && judge.has_met(Hindrance::Canary))
-    return set("Soaking", cat(progress, "; the canaries soak for ", duration_text(pool.rollout.soak)));
-  set(pool.deleted ? "Reverting" : "Progressing",
-      pool.deleted ? counted(summary.nodes.size(), "node") + " left" : progress);
+    return set(Soaking, cat(summary.progress(), "; the canaries soak for ", duration_text(pool.rollout.soak)));
+  if (pool.deleted) return set(Reverting, counted(summary.nodes.size(), "node") + " left");
+  set(Progressing);
 }
 
 }  // namespace
@@ -151,6 +152,8 @@ std::size_t PoolSummary::count(NodeOutcome outcome) const {
 }
 
 std::size_t PoolSummary::done() const { return std::ranges::count_if(nodes, &PoolNodeStatus::done); }
+
+std::string PoolSummary::progress() const { return cat(done(), " of ", counted(nodes.size(), "node"), " done"); }
 
 PoolSummary summarise(const Pool& pool, const std::vector<PoolNode>& nodes, WallTime time) {
   Judge judge(pool, nodes, time);

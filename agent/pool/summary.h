@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,19 +37,40 @@ struct PoolNodeStatus {
   std::vector<AdvertisementStatus> advertisements;
 };
 
+/// The first two are about the profile and not its nodes, so `summarise` never gives them.
+enum class PoolPhase : std::uint8_t {
+  Pending,
+  Invalid,
+  RolledOut,
+  Planned,
+  Progressing,
+  Soaking,
+  Paused,
+  OutsideWindow,
+  Stuck,
+  Halted,
+  Reverting
+};
+constexpr std::array<std::string_view, 11> pool_phase_names = {"Pending",     "Invalid", "RolledOut", "Planned",
+                                                               "Progressing", "Soaking", "Paused",    "OutsideWindow",
+                                                               "Stuck",       "Halted",  "Reverting"};
+
 struct PoolSummary {
-  /// RolledOut, Planned, Progressing, Soaking, Paused, OutsideWindow, Stuck, Halted or Reverting.
-  std::string phase;
-  std::string message;
+  PoolPhase phase = PoolPhase::Pending;
+  std::optional<std::string> detail;  ///< What to say in place of the progress.
   std::vector<PoolNodeStatus> nodes;  ///< Worst first, and then by name.
   std::vector<AdvertisementTally> advertisements;
 
   [[nodiscard]] std::size_t count(NodeOutcome outcome) const;
   [[nodiscard]] std::size_t done() const;
+  /// "2 of 5 nodes done"
+  [[nodiscard]] std::string progress() const;
+  [[nodiscard]] std::string message() const { return detail.value_or(progress()); }
 };
 
 PoolSummary summarise(const Pool& pool, const std::vector<PoolNode>& nodes, WallTime time);
 
 inline std::string_view name_of(NodeOutcome outcome) { return outcome_names.at(static_cast<std::size_t>(outcome)); }
+inline std::string_view name_of(PoolPhase phase) { return pool_phase_names.at(static_cast<std::size_t>(phase)); }
 
 }  // namespace nodesmith

@@ -35,9 +35,15 @@ Json node_json(const PoolNodeStatus& node) {
 Json pool_json(const PoolView& pool) {
   Json nodes = Json::array();
   for (const auto& node : pool.summary.nodes) nodes.push_back(node_json(node));
-  return {{"name", pool.name},           {"revision", pool.revision},       {"latestRevision", pool.latest_revision},
-          {"phase", pool.summary.phase}, {"message", pool.summary.message}, {"pinned", !pool.pin.empty()},
-          {"observed", !pool.behind},    {"done", pool.summary.done()},     {"total", pool.summary.nodes.size()},
+  return {{"name", pool.name},
+          {"revision", pool.revision},
+          {"latestRevision", pool.latest_revision},
+          {"phase", name_of(pool.summary.phase)},
+          {"message", pool.summary.message()},
+          {"pinned", !pool.pin.empty()},
+          {"observed", !pool.behind},
+          {"done", pool.summary.done()},
+          {"total", pool.summary.nodes.size()},
           {"nodes", std::move(nodes)}};
 }
 

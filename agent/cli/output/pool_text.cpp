@@ -84,7 +84,7 @@ std::string notes_text(const PoolView& pool) {
 }
 
 std::string message_of(const PoolView& pool) {
-  return pool.behind ? "the controller has not seen the latest change" : one_line(pool.summary.message);
+  return pool.behind ? "the controller has not seen the latest change" : one_line(pool.summary.message());
 }
 
 }  // namespace
@@ -93,17 +93,18 @@ std::string pools_text(const std::vector<PoolView>& pools) {
   if (pools.empty()) return "There are no NodeProfiles.\n";
   std::vector<Strings> rows = {{"NAME", "REVISION", "PHASE", "DONE", "MESSAGE"}};
   for (const auto& pool : pools) {
-    rows.push_back({pool.name, cat(or_none(pool.revision), pool.pin.empty() ? "" : " (pinned)"), pool.summary.phase,
-                    cat(pool.summary.done(), '/', pool.summary.nodes.size()), message_of(pool)});
+    rows.push_back({pool.name, cat(or_none(pool.revision), pool.pin.empty() ? "" : " (pinned)"),
+                    cat(name_of(pool.summary.phase)), cat(pool.summary.done(), '/', pool.summary.nodes.size()),
+                    message_of(pool)});
   }
   return table_text(rows);
 }
 
 std::string pool_text(const PoolView& pool, bool colour) {
   const PoolSummary& summary = pool.summary;
-  const std::string progress = cat(summary.done(), " of ", counted(summary.nodes.size(), "node"), " done");
-  std::string text = cat(pool.name, "  revision ", or_none(pool.revision), "  ", summary.phase, "  ", progress, '\n');
-  if (!is_among(summary.message, {"", progress})) text += one_line(summary.message) + '\n';
+  std::string text = cat(pool.name, "  revision ", or_none(pool.revision), "  ", name_of(summary.phase), "  ",
+                         summary.progress(), '\n');
+  if (summary.detail && !summary.detail->empty()) text += one_line(*summary.detail) + '\n';
   text += notes_text(pool);
   for (std::size_t i = 0; i < outcome_names.size(); ++i) {
     const auto outcome = static_cast<NodeOutcome>(i);
@@ -121,7 +122,7 @@ std::string progress_text(const PoolView& pool, std::size_t bar_width) {
   const std::size_t filled = total == 0 ? 0 : bar_width * summary.done() / total;
   const std::string bar = cat('[', std::string(filled, '#'), std::string(bar_width - filled, '-'), "] ");
   const std::string message = message_of(pool);
-  return cat(bar_width == 0 ? "" : bar, pool.name, "  ", summary.done(), '/', total, "  ", summary.phase,
+  return cat(bar_width == 0 ? "" : bar, pool.name, "  ", summary.done(), '/', total, "  ", name_of(summary.phase),
              message.empty() ? "" : ": ", message);
 }
 

@@ -18,7 +18,7 @@ struct PoolView {
   bool deleted = false;
   bool behind = false;             ///< The controller has not seen the latest spec, or the latest retry.
   bool halted = false;             ///< The controller says so too.
-  std::optional<Problem> invalid;  ///< Then it gives the summary's phase and message.
+  std::optional<Problem> invalid;  ///< Then it gives the summary's phase and detail.
   PoolSummary summary;
 
   [[nodiscard]] bool has_finished() const;
