@@ -31,7 +31,7 @@ struct PoolNodeStatus {
   std::string node;
   NodeOutcome outcome = NodeOutcome::Outdated;
   std::string reason;    ///< A reason code, if there is one.
-  std::string why;       ///< For people. Nodes that are alike have the same words.
+  std::string why;       ///< For people, without the code. Nodes that are alike have the same words.
   bool done = false;     ///< As `is_done` says.
   bool leaving = false;  ///< It has left the pool, and is being reverted.
   std::vector<AdvertisementStatus> advertisements;

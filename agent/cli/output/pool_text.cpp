@@ -60,7 +60,7 @@ std::string group_text(const PoolSummary& summary, NodeOutcome outcome) {
   std::map<std::string, Strings> by_cause;
   for (const auto& node : summary.nodes) {
     if (node.outcome != outcome) continue;
-    const std::string code = node.reason.empty() || contains(node.why, node.reason) ? "" : cat('[', node.reason, "] ");
+    const std::string code = node.reason.empty() ? "" : cat('[', node.reason, "] ");
     by_cause[one_line(cat(code, node.why, node.leaving ? " (leaving the pool)" : ""))].push_back(node.node);
   }
   Causes causes(by_cause.begin(), by_cause.end());
