@@ -7,9 +7,9 @@
 namespace nodesmith {
 namespace {
 
-class Advertisements {
+class Candidates {
  public:
-  explicit Advertisements(std::string typed) : typed_(std::move(typed)) {}
+  explicit Candidates(std::string typed) : typed_(std::move(typed)) {}
 
   void add(const std::string& word, const std::string& about = "") {
     if (word.starts_with(typed_)) text_ += cat(word, about.empty() ? "" : "\t", about, '\n');
@@ -32,22 +32,22 @@ std::string values_of(const CLI::Option& option, const std::string& before, cons
   const std::string type = option.get_type_name();
   if (type == "PATH" || type == "FILE") return ":files\n";
   if (type == "DIR") return ":folders\n";
-  Advertisements advertisements(typed);
+  Candidates candidates(typed);
   for (const auto& choice : type == "ARCH" ? known_architectures() : split(type, '|')) {
-    if (!choice.empty() && choice == lower(choice)) advertisements.add(before + choice);
+    if (!choice.empty() && choice == lower(choice)) candidates.add(before + choice);
   }
-  return advertisements.text();
+  return candidates.text();
 }
 
 std::string next_words(const CLI::App& command, const std::string& typed) {
-  Advertisements advertisements(typed);
-  for (const CLI::App* one : command.get_subcommands({})) advertisements.add(one->get_name(), one->get_description());
-  if (!typed.starts_with('-')) return advertisements.text();
+  Candidates candidates(typed);
+  for (const CLI::App* one : command.get_subcommands({})) candidates.add(one->get_name(), one->get_description());
+  if (!typed.starts_with('-')) return candidates.text();
   for (const CLI::Option* option : command.get_options()) {
-    for (const auto& name : option->get_lnames()) advertisements.add("--" + name, option->get_description());
-    for (const auto& name : option->get_snames()) advertisements.add('-' + name, option->get_description());
+    for (const auto& name : option->get_lnames()) candidates.add("--" + name, option->get_description());
+    for (const auto& name : option->get_snames()) candidates.add('-' + name, option->get_description());
   }
-  return advertisements.text();
+  return candidates.text();
 }
 
 }  // namespace

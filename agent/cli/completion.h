@@ -4,14 +4,10 @@
 #include <CLI/CLI.hpp>
 
 #include <string>
-#include <string_view>
 
 #include "base/text.h"
 
 namespace nodesmith {
-
-/// The first word with which those scripts call nodesmith. It is in no help text.
-constexpr std::string_view completion_request = "__complete";
 
 /// `words` follow the program's name, and the last is the one being typed, perhaps empty. Each line of the answer is a
 /// whole word, with a tab and a description if it has one. Or the answer is the one line `:files` or `:folders`.

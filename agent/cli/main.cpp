@@ -1,150 +1,67 @@
-// nodesmith: runs one command, and prints its report.
-#include <unistd.h>
-
+// nodesmith: runs one command.
+#include <array>
 #include <csignal>
+#include <cstdlib>
+#include <filesystem>
 
-#include "agent/cli/arguments.h"
-#include "agent/cli/commands/api_address.h"
-#include "agent/cli/commands/doctor.h"
-#include "agent/cli/commands/explain.h"
-#include "agent/cli/commands/lint.h"
-#include "agent/cli/commands/manifests.h"
-#include "agent/cli/commands/pool_control.h"
-#include "agent/cli/commands/pool_status.h"
-#include "agent/cli/commands/schema.h"
-#include "agent/cli/input.h"
+#include "agent/cli/commands/commands.h"
+#include "agent/cli/options.h"
 #include "agent/cli/output/json.h"
 #include "agent/cli/output/text.h"
-#include "agent/controller/controller.h"
-#include "agent/controller/uninstall.h"
-#include "agent/daemon/agent_loop.h"
-#include "agent/engine/change.h"
-#include "agent/sidecar/sidecar.h"
-#include "hostexec/log.h"
 
 namespace nodesmith {
 namespace {
 
-constexpr int differences_found = 3;
+/// In the order of the help.
+constexpr auto command_table = std::to_array<CommandEntry>({
+    {"validate", declare_validate, "Check documents. Needs no node, and runs nothing"},
+    {"plan", declare_plan, "Show what apply would do. Writes nothing"},
+    {"apply", declare_apply, "Make the node match the documents"},
+    {"status", declare_status, "Show what is applied, and any drift"},
+    {"history", declare_history, "Show the recent changes, with those that failed"},
+    {"rollback", declare_rollback, "Go back to the revision before"},
+    {"remove", declare_remove, "Put back what was there before nodesmith"},
+    {"recover", declare_recover, "Undo a change that was left unfinished"},
+    {"agent", declare_agent, "Apply, then follow the documents and watch for drift"},
+    {"doctor", declare_doctor, "Say why this node cannot run Kata, Cube or GPU pods"},
+    {"lint", declare_lint, "Check workloads against the rules of GPU, Cube and sandbox pools"},
+    {"sidecar", declare_sidecar,
+     "Put envd in $ENVD_DIR for a sandbox, and wait. With ENVD_DIR set, this is the default"},
+    {"ready", declare_ready, "Exit with 0 if the agent's --ready-file exists"},
+    {"explain", declare_explain, "Print the fields of a kind of document, or the reason codes"},
+    {"manifests", declare_manifests, "Print what the controller would create for the documents' profiles"},
+    {"schema", declare_schema, "Print the JSON Schema of a kind of document, for editors"},
+    {"controller", declare_controller, "Turn NodeProfiles into revisions, and pace their rollouts"},
+    {"pool", declare_pool, "Follow and steer rollouts. Also works as kubectl nodesmith"},
+    {"api-address", declare_api_address, "For the chart: note where a node's kubelet finds the API server"},
+    {"chart-hook", declare_chart_hook, "For the chart: take the pools down in helm uninstall"},
+});
 
-int finish(const Arguments& arguments, const Report& report) {
-  if (!arguments.json) {
-    for (const auto& skipped : report.errors.empty() ? report.plan.not_done : Strings())
-      print(cat("not done in a folder: ", skipped, '\n'));
-  }
-  log_problems(report);
-  log_step(summary_text(report), {{"OUTCOME", cat(name_of(report.ending))}});
-  if (arguments.json) print(report_json(report));
-  return arguments.exit_code && report.ending == Ending::Planned ? differences_found : report.exit_code();
-}
-
-Result<Node> open_target(const Arguments& arguments, bool changes) {
-  Node node = TRY(arguments.host ? Node::open_host() : Node::open_folder(arguments.root));
-  node.containerd_version = arguments.containerd_version;
-  node.architecture = arguments.architecture;
-  if (changes && node.live()) log_to_journal_too(TRY(node.root.outside(journal_socket)));
-  return node;
-}
-
-Result<int> validate(const Arguments& arguments) {
-  const Input input = TRY(load_input(arguments.paths));
-  for (const auto& warning : input.warnings) log_warning(warning);
-  for (const auto& owner : input.owners) log_step(cat(owner.name, " is valid, revision ", owner.revision));
-  if (arguments.json) print(validation_json(input));
-  return 0;
-}
-
-/// plan, apply, rollback and remove.
-Result<int> change(const Arguments& arguments) {
-  Input input = arguments.paths.empty() ? Input() : TRY(load_input(arguments.paths));
-  Request request = arguments.request;
-  request.owners = std::move(input.owners);
-  const bool only_plan = arguments.command == "plan" || arguments.dry_run;
-  const Node node = TRY(open_target(arguments, !only_plan));
-  const auto show_diffs = [&](const Plan& plan) {
-    if (!arguments.json) print(diffs_text(plan, arguments.colour));
-  };
-  Report report = only_plan ? preview(node, request) : make_change(node, request, show_diffs);
-  if (only_plan && !arguments.json) print(diffs_text(report.plan, arguments.colour) + steps_text(report.plan));
-  add_problems(report.warnings, input.warnings);
-  return finish(arguments, report);
-}
-
-Result<int> show_status(const Arguments& arguments) {
-  const Node node = TRY(open_target(arguments, false));
-  NodeStatus status = TRY(read_node_status(node.root));
-  TRY(add_planned_drift(node, status));
-  print(arguments.json ? status_json(status) : status_text(status));
-  return arguments.exit_code && (!status.drift.empty() || status.unfinished) ? differences_found : 0;
-}
-
-Result<int> pool(const Arguments& arguments) {
-  KubeClient client = TRY(KubeClient::open(arguments.kube));
-  if (arguments.pool_command == "status") return pool_status(client, arguments);
-  log_step(TRY(control_pool(client, arguments)));
-  return 0;
-}
-
-Status agent(Arguments arguments) {
-  const Node node = TRY(open_target(arguments, true));
-  arguments.kube.fallback = [&node]() -> std::optional<ApiAddress> {
-    const auto address = kubelet_api_address(node);
-    return address ? std::optional(*address) : std::nullopt;
-  };
-  return run_agent(node, arguments);
-}
-
-Status chart_hook(const Arguments& arguments) {
-  KubeClient client = TRY(KubeClient::open(with_noted_fallback(arguments.kube, arguments.address_file)));
-  if (arguments.topic == "pre-delete") return delete_release_pools(client, arguments.release, arguments.timeout);
-  return remove_pool_leftovers(client, arguments.installation.name_space, arguments.timeout);
-}
-
-Result<int> run_command_line(const Arguments& arguments) {
-  const std::string& command = arguments.command;
-  if (command == "ready") return access(arguments.ready_file.c_str(), F_OK) == 0 ? 0 : 1;
-  if (command == "validate") return validate(arguments);
-  if (command == "status") return show_status(arguments);
-  if (command == "pool") return pool(arguments);
-  if (command == "lint") return lint(arguments);
-  if (command == "doctor") return doctor(TRY(open_target(arguments, false)), arguments);
-  if (command == "sidecar") return run_sidecar();
-  if (command == "recover")
-    return finish(arguments, recover_node(TRY(open_target(arguments, true)), arguments.request.timing.lock));
-  if (command == "explain") {
-    print(TRY(explain(arguments.topic)));
-  } else if (command == "history") {
-    const Ledger ledger = TRY(read_ledger(TRY(open_target(arguments, false)).root));
-    print(arguments.json ? history_json(ledger) : history_text(ledger));
-  } else if (command == "agent") {
-    TRY(agent(arguments));
-  } else if (command == "schema") {
-    print(TRY(json_schema(arguments.topic)));
-  } else if (command == "api-address") {
-    TRY(note_api_address(TRY(open_target(arguments, false)), arguments.address_file));
-  } else if (command == "chart-hook") {
-    TRY(chart_hook(arguments));
-  } else if (command == "manifests") {
-    print(TRY(manifests_output(arguments)));
-  } else if (command == "controller") {
-    TRY(check_installation(arguments.installation));
-    TRY(run_controller({with_noted_fallback(arguments.kube, arguments.address_file), arguments.installation,
-                        arguments.input_namespaces, arguments.metrics_address}));
-  } else {
-    return change(arguments);
-  }
-  return 0;
-}
-
-int run(const Arguments& arguments) {
-  const LogStyle style = arguments.json || arguments.command == "manifests" ? LogStyle::Aside : LogStyle::Command;
-  start_log(is_among(arguments.command, {"agent", "controller"}) ? LogStyle::Daemon : style, arguments.colour);
-  const auto code = run_command_line(arguments);
+int run_invocation(const Invocation& invocation) {
+  const OutputOptions output = invocation.output == nullptr ? OutputOptions() : *invocation.output;
+  start_log(output.json ? LogStyle::Aside : invocation.log_style, output.colour);
+  const auto code = invocation.run();
   if (code) return *code;
   const Report report = Report::refusal(code.error());
   log_problems(report);
-  if (arguments.json) print(report_json(report));
+  if (output.json) print(report_json(report));
   return report.exit_code();
+}
+
+int run_program(const std::filesystem::path& path, Strings words) {
+  // kubectl runs a program of this name for `kubectl nodesmith`.
+  const bool is_plugin = path.filename() == "kubectl-nodesmith";
+  if (is_plugin && (words.empty() || !is_among(words.front(), {"pool", "--version", cat(completion_request)})))
+    words.insert(words.begin(), "pool");
+  // The image stands in for Kruise's, in pods that give it no command.
+  if (words.empty() && secure_getenv("ENVD_DIR") != nullptr) words = {"sidecar"};
+  const CliProgram program{.name = is_plugin ? "kubectl nodesmith" : "nodesmith",
+                           .about = "Makes a Kubernetes node match its documents, or leaves it exactly as it was.",
+                           .version = "nodesmith " NODESMITH_VERSION,
+                           .commands = command_table};
+  const auto parsed = parse_command_line(program, words);
+  const auto* invocation = std::get_if<Invocation>(&parsed);
+  return invocation == nullptr ? *std::get_if<int>(&parsed) : run_invocation(*invocation);
 }
 
 }  // namespace
@@ -153,7 +70,6 @@ int run(const Arguments& arguments) {
 int main(int count, char** words) {
   // A reader that goes away, such as `head` or a dying container runtime, must not cut a change short.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  const auto parsed = nodesmith::parse_arguments(count, words);
-  const auto* arguments = std::get_if<nodesmith::Arguments>(&parsed);
-  return arguments == nullptr ? *std::get_if<int>(&parsed) : nodesmith::run(*arguments);
+  if (count < 1) return nodesmith::about(nodesmith::Reason::Usage).exit_code;
+  return nodesmith::run_program(words[0], nodesmith::Strings(words + 1, words + count));
 }

@@ -5,57 +5,144 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "agent/cli/api_address.h"
+#include "base/architecture.h"
+
 namespace nodesmith {
+namespace {
 
-void add_choice(CLI::App& command, const std::string& name, const Strings& words,
-                const std::function<void(std::size_t)>& take, const std::string& about) {
-  const auto read = [=](const std::string& given) {
-    const auto found = std::ranges::find(words, lower(given));
-    if (found == words.end()) throw CLI::ValidationError(name, cat('"', given, "\" is not one of ", join(words, ", ")));
-    take(static_cast<std::size_t>(found - words.begin()));
-  };
-  command.add_option_function<std::string>(name, read, about)->type_name(join(words, "|"));
+std::string not_one_of(const std::string& given, const Strings& words) {
+  return cat('"', given, "\" is not one of ", join(words, ", "));
 }
 
-void add_duration(CLI::App& command, const std::string& name, Duration& duration, Duration least,
-                  const std::string& about) {
-  const auto read = [name, least, &duration](const std::string& given) {
-    duration = parse_duration(given).value_or(-1ms);
-    if (duration < least)
-      throw CLI::ValidationError(name,
-                                 cat("expected a duration such as 30s or 5m, of at least ", duration_text(least)));
-  };
-  command.add_option_function<std::string>(name, read, cat(about, " (default ", duration_text(duration), ')'))
-      ->type_name("DURATION");
-}
-
-CLI::Option& add_documents(CLI::App& command, Strings& paths) {
-  return *command
-              .add_option("-f,--filename", paths,
-                          "A file of YAML or JSON documents, a *.sh script, a folder of them, or -")
-              ->type_name("PATH");
-}
-
-void add_reporting(CLI::App& command, Arguments& arguments) {
-  add_choice(
-      command, "-o,--output", {"text", "json"}, [&](std::size_t index) { arguments.json = index == 1; },
-      "The report's form");
-  add_choice(
-      command, "--color", {"never", "always", "auto"},
-      [&](std::size_t index) { arguments.colour = index == 2 ? colour_by_default() : index == 1; }, "Default: auto");
-}
+}  // namespace
 
 bool colour_by_default() {
   const char* no_colour = std::getenv("NO_COLOR");
   return isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
 }
 
-void require_known(const CLI::App& parent, const std::string& word) {
-  Strings names;
-  for (const CLI::App* command : parent.get_subcommands({})) names.push_back(command->get_name());
-  if (word.starts_with('-') || is_among(word, names)) return;
-  const std::string guess = did_you_mean(word, names);
-  throw CLI::ValidationError(cat("There is no command \"", word, '"', guess.empty() ? "." : ": ", guess));
+Result<Node> TargetOptions::open() const {
+  Node node = TRY(host ? Node::open_host() : Node::open_folder(root));
+  node.containerd_version = containerd_version;
+  node.architecture = architecture;
+  return node;
+}
+
+Result<Node> TargetOptions::open_to_change() const {
+  Node node = TRY(open());
+  if (node.live()) log_to_journal_too(TRY(node.root.outside(journal_socket)));
+  return node;
+}
+
+CliOption add_choice(CliCommand& to, const std::string& name, const Strings& words,
+                     const std::function<void(std::size_t)>& take, const std::string& about) {
+  const auto read = [words, take](const std::string& given) {
+    const auto found = std::ranges::find(words, lower(given));
+    if (found == words.end()) return not_one_of(given, words);
+    take(static_cast<std::size_t>(found - words.begin()));
+    return std::string();
+  };
+  return to.option(name, join(words, "|"), read, about);
+}
+
+CliOption add_duration(CliCommand& to, const std::string& name, Duration& duration, Duration least,
+                       const std::string& about) {
+  const auto read = [least, &duration](const std::string& given) {
+    duration = parse_duration(given).value_or(-1ms);
+    return duration >= least ? "" : cat("expected a duration such as 30s or 5m, of at least ", duration_text(least));
+  };
+  return to.option(name, "DURATION", read, cat(about, " (default ", duration_text(duration), ')'));
+}
+
+std::string complaint_about_name(const std::string& name) {
+  if (is_word(name, ".-") && name == lower(name) && !name.starts_with('.')) return "";
+  return cat('"', name, "\" is not a Kubernetes name");
+}
+
+CliOption add_documents(CliCommand& to, Strings& paths) {
+  return to.option("-f,--filename", "PATH", paths,
+                   "A file of YAML or JSON documents, a *.sh script, a folder of them, or -");
+}
+
+void add_output(CliCommand& to, OutputOptions& output) {
+  to.prints_as(output);
+  add_choice(
+      to, "-o,--output", {"text", "json"}, [&](std::size_t index) { output.json = index == 1; }, "The report's form");
+  add_choice(
+      to, "--color", {"never", "always", "auto"},
+      [&](std::size_t index) { output.colour = index == 2 ? colour_by_default() : index == 1; }, "Default: auto");
+}
+
+void add_target(CliCommand& to, TargetOptions& target) {
+  to.flag("--host", target.host, "The node whose PID 1 is visible");
+  to.option("--root", "DIR", target.root, "A folder that stands for a node's file system").excludes("--host");
+  to.require([&] { return target.host || !target.root.empty(); }, "A target, --host or --root DIR, is required");
+}
+
+void add_architecture(CliCommand& to, TargetOptions& target) {
+  const auto read = [&](const std::string& given) {
+    target.architecture = architecture_named(given).value_or("");
+    return target.architecture.empty() ? not_one_of(given, known_architectures()) : "";
+  };
+  to.option("--arch", "ARCH", read, "That of the folder's node. Default: this machine's").needs("--root");
+}
+
+void add_planning(CliCommand& to, TargetOptions& target, Request& request) {
+  add_target(to, target);
+  to.flag("--force", request.force, "Go on where preflight refuses. The undo still guards the node");
+  add_choice(
+      to, "--on-expr-failure", {"keep", "fail"},
+      [&](std::size_t index) { request.on_expression_failure = static_cast<OnFailure>(index); },
+      "Overrides the profile's expressions.onFailure");
+  const auto read_version = [&](const std::string& given) {
+    target.containerd_version = Version::find_in(given);
+    return target.containerd_version ? "" : "expected a version such as 2.1";
+  };
+  to.option("--containerd-version", "VERSION", read_version, "The containerd that the folder's node will run")
+      .needs("--root");
+  add_architecture(to, target);
+}
+
+void add_changing(CliCommand& to, Request& request) {
+  add_duration(to, "--step-timeout", request.timing.step, 1s, "For each restart, and for each service to turn healthy");
+  add_duration(to, "--settle", request.timing.settle, 0s, "How long a restarted service must stay healthy");
+  to.flag("--reboot", request.reboot, "Reboot afterwards if a script has asked for it. Drains nothing")
+      .excludes("--root");
+}
+
+void add_kube(CliCommand& to, KubeOptions& kube, const std::string& needed) {
+  for (CliOption option : {to.option("--kubeconfig", "FILE", kube.kubeconfig,
+                                     "Default: $KUBECONFIG, the pod's service account, or ~/.kube/config"),
+                           to.option("--context", "NAME", kube.context, "Default: the kubeconfig's current one"),
+                           to.option("--api-server", "URL", kube.server, "In place of the address that those give")}) {
+    if (!needed.empty()) option.needs(needed);
+  }
+}
+
+void add_fallback_address(CliCommand& to, KubeOptions& kube) {
+  const auto read = [&](const std::string& file) {
+    if (!file.empty()) kube.fallback = [file] { return noted_api_address(file); };
+    return "";
+  };
+  to.option("--fallback-address", "FILE", read,
+            "What api-address has written, for when the usual address does not answer");
+}
+
+void add_installation(CliCommand& to, Installation& installation, const std::string& default_namespace_text) {
+  to.option("--image", "IMAGE", installation.image, "The agents' image");
+  to.option("-n,--namespace", "NAME", installation.name_space,
+            "For the revisions and the DaemonSets. Default: " + default_namespace_text)
+      .check(complaint_about_name);
+  to.option("--service-account", "NAME", installation.service_account,
+            "The agents'. Default: " + installation.service_account)
+      .check(complaint_about_name);
+  const auto read_settings = [&](const std::string& given) {
+    installation.agent = json_from(given);
+    return installation.agent.is_object() ? "" : "expected a JSON object";
+  };
+  to.option("--agent-settings", "JSON", read_settings,
+            "Any of imagePullPolicy, imagePullSecrets, priorityClassName, resources, env and args");
 }
 
 }  // namespace nodesmith

@@ -6,10 +6,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "agent/cli/input.h"
-#include "agent/cli/output/text.h"
 #include "agent/daemon/pool_agent.h"
 #include "agent/engine/change.h"
+#include "agent/engine/plan/node_status.h"
 #include "agent/engine/state/retry_limits.h"
 #include "base/places.h"
 #include "hostexec/log.h"
@@ -35,11 +34,13 @@ bool are_applied(const std::vector<Owner>& owners, const Ledger& ledger) {
 
 class Agent {
  public:
-  Agent(const Node& node, const Arguments& arguments, Watcher watcher, std::optional<PoolAgent> pool_agent)
-      : node_(&node), arguments_(&arguments), watcher_(std::move(watcher)), pool_agent_(std::move(pool_agent)) {}
+  Agent(const Node& node, const AgentOptions& options, const AgentIo& io, Watcher watcher,
+        std::optional<PoolAgent> pool_agent)
+      : node_(&node), options_(&options), io_(&io), watcher_(std::move(watcher)), pool_agent_(std::move(pool_agent)) {}
 
   void run() {
-    log_step(arguments_->revert ? "revert the pool " + arguments_->pool : "follow " + join(arguments_->paths, ", "));
+    log_step(options_->membership.reverts ? "revert the pool " + options_->membership.pool
+                                          : "follow " + join(options_->paths, ", "));
     set_ready(false);
     Moment next;
     do {
@@ -69,9 +70,9 @@ class Agent {
   }
 
   [[nodiscard]] Result<Input> read_documents() const {
-    if (arguments_->revert) return Input();
-    Input input = TRY(load_input(arguments_->paths));
-    const std::string profile = "nodeprofile/" + arguments_->pool;
+    if (options_->membership.reverts) return Input();
+    Input input = TRY(io_->load_input(options_->paths));
+    const std::string profile = "nodeprofile/" + options_->membership.pool;
     if (!pool_agent_ || (input.owners.size() == 1 && input.owners.front().name == profile)) return input;
     return fail(Reason::Usage, "--pool",
                 cat("the documents must be ", profile, " with what it references, and nothing else"));
@@ -79,7 +80,7 @@ class Agent {
 
   void watch() {
     watcher_.reset();
-    for (const auto& path : arguments_->paths) {
+    for (const auto& path : options_->paths) {
       std::error_code ignored;
       const fs::path given = fs::absolute(path, ignored).lexically_normal();
       watcher_.watch_folder(given);
@@ -107,10 +108,10 @@ class Agent {
       Report report = Report::refusal(input.error());
       look_at_node(nullptr, report);
       tell(report);
-      return now() + arguments_->resync;
+      return now() + options_->resync;
     }
 
-    Request request = arguments_->request;
+    Request request = options_->request;
     request.owners = std::move(input->owners);
     request.following = true;
     request.timing.lock = 0s;
@@ -130,7 +131,7 @@ class Agent {
     // After a change, the next pass watches the new files.
     if (report.ending == Ending::Applied) return now();
     if (report.errors.empty() || report.errors.front().problem.reason == Reason::RevisionHeld)
-      return now() + arguments_->resync;
+      return now() + options_->resync;
     retry_at_ = now() + backoff_;
     // Each try at an artifact that is the wrong one downloads all of it.
     const bool costly = report.errors.front().problem.reason == Reason::DigestMismatch;
@@ -178,7 +179,7 @@ class Agent {
   }
 
   [[nodiscard]] bool is_settled(const Request& request, const Ledger& ledger) const {
-    if (arguments_->revert) return !ledger.owners.contains("nodeprofile/" + arguments_->pool);
+    if (options_->membership.reverts) return !ledger.owners.contains("nodeprofile/" + options_->membership.pool);
     // A plan that is refused must not keep the other nodes from making theirs.
     return only_plans(request) ||
            (are_applied(request.owners, ledger) && !(pool_agent_ && pool_agent_->is_rebooting()));
@@ -187,8 +188,7 @@ class Agent {
   /// Says each thing once, however many passes find it.
   void tell(Report report) {
     const bool acted = report.ending >= Ending::Applied;
-    const std::string plan =
-        report.ending == Ending::Planned ? diffs_text(report.plan, false) + steps_text(report.plan) : "";
+    const std::string plan = report.ending == Ending::Planned ? io_->plan_text(report.plan) : "";
     const bool replanned = std::exchange(last_plan_, plan) != plan && !plan.empty();
     const bool news = !std::exchange(has_told_, true) || acted || replanned || report.errors != last_errors_;
     if (replanned) log_step(trim(plan));
@@ -196,13 +196,12 @@ class Agent {
     const Problems told = std::exchange(told_warnings_, report.warnings);
     std::erase_if(report.warnings,
                   [&](const Problem& warning) { return std::ranges::find(told, warning) != told.end(); });
-    if (!news) report.errors.clear();
-    log_problems(report);
-    if (news) log_step(summary_text(report), {{"OUTCOME", cat(name_of(report.ending))}});
+    if (news) return io_->log_outcome(report);
+    for (const auto& warning : report.warnings) log_warning(warning);
   }
 
   void set_ready(bool ready) {
-    const std::string& path = arguments_->ready_file;
+    const std::string& path = options_->ready_file;
     std::error_code ignored;
     if (path.empty() || fs::exists(path, ignored) == ready) return;
     if (ready ? std::ofstream(path).good() : fs::remove(path, ignored)) return;
@@ -210,7 +209,8 @@ class Agent {
   }
 
   const Node* node_;
-  const Arguments* arguments_;
+  const AgentOptions* options_;
+  const AgentIo* io_;
   Watcher watcher_;
   std::optional<PoolAgent> pool_agent_;
   std::string digest_;
@@ -226,13 +226,12 @@ class Agent {
 
 }  // namespace
 
-Status run_agent(const Node& node, const Arguments& arguments) {
+Status run_agent(const Node& node, const AgentOptions& options, const AgentIo& io) {
   Watcher watcher = TRY(Watcher::create());
   std::optional<PoolAgent> pool_agent;
-  if (!arguments.pool.empty())
-    pool_agent.emplace(node, TRY(KubeClient::open(arguments.kube)),
-                       Membership{arguments.pool, arguments.node, arguments.revert});
-  Agent(node, arguments, std::move(watcher), std::move(pool_agent)).run();
+  if (!options.membership.pool.empty())
+    pool_agent.emplace(node, TRY(KubeClient::open(options.kube)), options.membership);
+  Agent(node, options, io, std::move(watcher), std::move(pool_agent)).run();
   return {};
 }
 

@@ -1,9 +1,10 @@
-#include "agent/cli/commands/doctor.h"
-
+// `nodesmith doctor`: why this node cannot run Kata, Cube or GPU pods. It writes nothing.
 #include <algorithm>
 #include <array>
 
+#include "agent/cli/commands/commands.h"
 #include "agent/cli/input.h"
+#include "agent/cli/options.h"
 #include "agent/cli/output/text.h"
 #include "agent/doctor/diagnosis.h"
 #include "agent/guard/records_json.h"
@@ -11,6 +12,14 @@
 
 namespace nodesmith {
 namespace {
+
+struct DoctorOptions {
+  OutputOptions output;
+  TargetOptions target;
+  Strings paths;
+  std::string kubeconfig;
+  std::string node;
+};
 
 struct Look {
   const char* word;
@@ -57,14 +66,26 @@ std::string diagnosis_json(const Diagnosis& diagnosis, const Problems& warnings)
       {{"owners", diagnosis.owners}, {"checks", std::move(checks)}, {"warnings", warnings}, {"errors", Json::array()}});
 }
 
+Result<int> doctor(const DoctorOptions& options) {
+  const Node node = TRY(options.target.open());
+  Input input = options.paths.empty() ? Input() : TRY(load_input(options.paths));
+  for (const auto& warning : input.warnings) log_warning(warning);
+  const Diagnosis diagnosis = TRY(diagnose(node, {std::move(input.owners), options.kubeconfig, options.node}));
+  print(options.output.json ? diagnosis_json(diagnosis, input.warnings)
+                            : diagnosis_text(diagnosis, options.output.colour));
+  return count_of(diagnosis.checks, Check::Verdict::Fail) > 0 ? 1 : 0;
+}
+
 }  // namespace
 
-Result<int> doctor(const Node& node, const Arguments& arguments) {
-  Input input = arguments.paths.empty() ? Input() : TRY(load_input(arguments.paths));
-  for (const auto& warning : input.warnings) log_warning(warning);
-  const Diagnosis diagnosis = TRY(diagnose(node, {std::move(input.owners), arguments.kube.kubeconfig, arguments.node}));
-  print(arguments.json ? diagnosis_json(diagnosis, input.warnings) : diagnosis_text(diagnosis, arguments.colour));
-  return count_of(diagnosis.checks, Check::Verdict::Fail) > 0 ? 1 : 0;
+void declare_doctor(CliCommand& command) {
+  auto& options = command.runs(doctor);
+  add_output(command, options.output);
+  add_target(command, options.target);
+  add_documents(command, options.paths);
+  add_architecture(command, options.target);
+  command.option("--kubeconfig", "FILE", options.kubeconfig, "Default: on a running node, the kubelet's");
+  command.option("--node", "NAME", options.node, "The Node's name. Default: the kubelet's");
 }
 
 }  // namespace nodesmith

@@ -1,10 +1,14 @@
-#include "agent/cli/commands/explain.h"
-
-#include "render/owners/node_profile.h"
-#include "render/spec/kinds.h"
+// `nodesmith explain`: the reference, as Markdown, from the tables that the parser and the errors use.
+#include "agent/cli/commands/commands.h"
+#include "agent/cli/document_kind.h"
+#include "agent/cli/output/text.h"
 
 namespace nodesmith {
 namespace {
+
+struct ExplainOptions {
+  std::string topic;
+};
 
 std::string field_rows(const Shape& shape, const std::string& prefix) {
   std::string rows;
@@ -32,18 +36,7 @@ std::string reason_table() {
   return table;
 }
 
-}  // namespace
-
-std::optional<DocumentKind> document_kind(const std::string& name) {
-  constexpr const char* bke = "bke.bocloud.com/v1beta1";
-  if (lower(name) == "nodeprofile") return {{"nodesmith.dev/v1alpha1", "NodeProfile", node_profile_codec().shape}};
-  if (is_among(lower(name), {"kubeletconfig", "kct"})) return {{bke, "KubeletConfig", kubelet_config_codec().shape}};
-  if (is_among(lower(name), {"containerdconfig", "cct"}))
-    return {{bke, "ContainerdConfig", containerd_config_codec().shape}};
-  return std::nullopt;
-}
-
-Result<std::string> explain(const std::string& topic) {
+Result<std::string> explanation_of(const std::string& topic) {
   if (const auto kind = document_kind(topic)) return field_table(kind->spec);
   const std::string name = lower(topic);
   if (name == "reasons") return reason_table();
@@ -52,6 +45,19 @@ Result<std::string> explain(const std::string& topic) {
   }
   return fail(Reason::Usage, topic, "there is no such topic",
               "give NodeProfile, KubeletConfig, ContainerdConfig, reasons, or a reason code");
+}
+
+Result<int> explain(const ExplainOptions& options) {
+  print(TRY(explanation_of(options.topic)));
+  return 0;
+}
+
+}  // namespace
+
+void declare_explain(CliCommand& command) {
+  auto& options = command.runs(explain);
+  command.option("TOPIC", "TEXT", options.topic, "NodeProfile, KubeletConfig (kct), ContainerdConfig (cct) or reasons")
+      .required();
 }
 
 }  // namespace nodesmith

@@ -1,13 +1,20 @@
-#include "agent/cli/commands/lint.h"
+// `nodesmith lint`: workloads against the pools' rules.
+#include "render/lint/lint.h"
 
+#include "agent/cli/commands/commands.h"
 #include "agent/cli/input.h"
+#include "agent/cli/options.h"
 #include "agent/cli/output/text.h"
 #include "agent/guard/records_json.h"
 #include "hostexec/log.h"
-#include "render/lint/lint.h"
 
 namespace nodesmith {
 namespace {
+
+struct LintOptions {
+  Strings paths;
+  OutputOptions output;
+};
 
 LintReport lint_paths(const Strings& paths) {
   std::vector<Source> sources;
@@ -72,15 +79,21 @@ std::string lint_text(const LintReport& report) {
   return cat(text, join(summary, ", "), '\n');
 }
 
-}  // namespace
-
-Result<int> lint(const Arguments& arguments) {
-  const LintReport report = lint_paths(arguments.paths);
+Result<int> lint(const LintOptions& options) {
+  const LintReport report = lint_paths(options.paths);
   for (const auto& warning : report.warnings) log_warning(warning);
   for (const auto& error : report.errors) log_error({error});
-  print(arguments.json ? lint_json(report) : lint_text(report));
+  print(options.output.json ? lint_json(report) : lint_text(report));
   if (!report.errors.empty()) return about(report.errors.front().reason).exit_code;
   return report.findings.empty() ? 0 : 1;
+}
+
+}  // namespace
+
+void declare_lint(CliCommand& command) {
+  auto& options = command.runs(lint);
+  add_documents(command, options.paths).required();
+  add_output(command, options.output);
 }
 
 }  // namespace nodesmith

@@ -89,8 +89,8 @@ void add_namespace(Payload& payload, const Json& wanted) {
   if (!labels.empty()) present->object["metadata"]["labels"] = labels;
 }
 
-void add_own_objects(Payload& payload, const Arguments& arguments, const Payload& documents) {
-  const Installation& installation = arguments.installation;
+void add_own_objects(Payload& payload, const ResourceSetOptions& options, const Installation& installation,
+                     const Payload& documents) {
   add_namespace(payload, installation_namespace(installation));
   std::set<std::string> readable;
   for (const auto& one : documents) {
@@ -101,7 +101,7 @@ void add_own_objects(Payload& payload, const Arguments& arguments, const Payload
   }
   const std::string place = "nodesmith's own manifests";
   for (auto& crd : custom_resource_definitions()) {
-    if (!arguments.without_bke_crds || text_at(crd, {"spec", "group"}) == "nodesmith.dev")
+    if (!options.without_bke_crds || text_at(crd, {"spec", "group"}) == "nodesmith.dev")
       payload.push_back({std::move(crd), place, PayloadStage::Definitions});
   }
   // As a proxy's URL may, they can hold a password.
@@ -127,14 +127,15 @@ Status refuse_twins(const Payload& payload) {
 
 }  // namespace
 
-Result<std::vector<Json>> resource_set_for(const ResourceSet& set, const Arguments& arguments, const Input& input) {
+Result<std::vector<Json>> resource_set_for(const ResourceSetOptions& options, const Installation& installation,
+                                           const Input& input) {
   Problems warnings;
   const Payload documents = documents_of(input, warnings);
-  Payload payload = TRY(read_included_manifests(arguments.includes));
-  add_own_objects(payload, arguments, documents);
+  Payload payload = TRY(read_included_manifests(options.includes));
+  add_own_objects(payload, options, installation, documents);
   payload.insert(payload.end(), documents.begin(), documents.end());
   TRY(refuse_twins(payload));
-  auto objects = pack_resource_set(set, payload, warnings);
+  auto objects = pack_resource_set(options.set, payload, warnings);
   for (const auto& warning : warnings) log_warning(warning);
   return objects;
 }

@@ -23,15 +23,6 @@ Status set_rollout(KubeClient& client, const Json& profile, const std::string& f
   return {};
 }
 
-Result<std::string> retry(KubeClient& client, const Pool& pool) {
-  Json patch;
-  patch["metadata"]["annotations"][names::retry] = cat(wall_now().time_since_epoch() / 1us);
-  TRY(client.patch(names::profile_path(pool.name), patch));
-  return cat(pool.name,
-             pool.memory.halt ? " tries its revision again" : " is not halted; any node that failed tries again",
-             pool.rollout.paused ? ", once it is resumed." : ".");
-}
-
 Result<std::string> last_good_revision(const Json& profile, const Pool& pool) {
   std::string before;
   std::string rolled_out;
@@ -68,20 +59,6 @@ Result<Json> once_observed(KubeClient& client, Json profile) {
   return profile;
 }
 
-Result<std::string> undo(KubeClient& client, Json profile, const std::string& to) {
-  if (to.empty()) profile = TRY(once_observed(client, std::move(profile)));
-  const Pool pool = pool_from(profile);
-  const char* pause = pool.rollout.paused ? " It is still paused." : "";
-  if (to == "latest") {
-    TRY(set_rollout(client, profile, "revision", nullptr));
-    return cat(pool.name, " follows its documents again.", pause);
-  }
-  const std::string revision = TRY(to.empty() ? last_good_revision(profile, pool) : kept_revision(profile, pool, to));
-  TRY(set_rollout(client, profile, "revision", revision));
-  return cat(pool.name, " is pinned to revision ", revision, '.', pause,
-             " Edits have no effect until: nodesmith pool undo ", pool.name, " --to latest");
-}
-
 }  // namespace
 
 Result<Json> get_profile(KubeClient& client, const std::string& name) {
@@ -96,17 +73,41 @@ Result<Json> get_profile(KubeClient& client, const std::string& name) {
               known.empty() ? "" : "the cluster has " + join(known, ", "));
 }
 
-Result<std::string> control_pool(KubeClient& client, const Arguments& arguments) {
-  const Json profile = TRY(get_profile(client, arguments.pool));
-  if (arguments.pool_command == "undo") return undo(client, profile, arguments.to_revision);
+Result<std::string> pause_pool(KubeClient& client, const Json& profile) {
+  TRY(set_rollout(client, profile, "paused", true));
+  return pool_from(profile).name + " is paused. A node that is changing finishes.";
+}
+
+Result<std::string> resume_pool(KubeClient& client, const Json& profile) {
   const Pool pool = pool_from(profile);
-  if (arguments.pool_command == "retry") return retry(client, pool);
-  const bool pause = arguments.pool_command == "pause";
-  TRY(set_rollout(client, profile, "paused", pause));
-  if (pause) return pool.name + " is paused. A node that is changing finishes.";
+  TRY(set_rollout(client, profile, "paused", false));
   if (!pool.memory.halt) return pool.name + " is resumed.";
   return cat(pool.name, " is resumed, but still halted by ", pool.memory.halt->node,
              ": correct it, or use pool retry or pool undo.");
+}
+
+Result<std::string> retry_pool(KubeClient& client, const Json& profile) {
+  const Pool pool = pool_from(profile);
+  Json patch;
+  patch["metadata"]["annotations"][names::retry] = cat(wall_now().time_since_epoch() / 1us);
+  TRY(client.patch(names::profile_path(pool.name), patch));
+  return cat(pool.name,
+             pool.memory.halt ? " tries its revision again" : " is not halted; any node that failed tries again",
+             pool.rollout.paused ? ", once it is resumed." : ".");
+}
+
+Result<std::string> undo_pool(KubeClient& client, Json profile, const std::string& to) {
+  if (to.empty()) profile = TRY(once_observed(client, std::move(profile)));
+  const Pool pool = pool_from(profile);
+  const char* pause = pool.rollout.paused ? " It is still paused." : "";
+  if (to == "latest") {
+    TRY(set_rollout(client, profile, "revision", nullptr));
+    return cat(pool.name, " follows its documents again.", pause);
+  }
+  const std::string revision = TRY(to.empty() ? last_good_revision(profile, pool) : kept_revision(profile, pool, to));
+  TRY(set_rollout(client, profile, "revision", revision));
+  return cat(pool.name, " is pinned to revision ", revision, '.', pause,
+             " Edits have no effect until: nodesmith pool undo ", pool.name, " --to latest");
 }
 
 }  // namespace nodesmith

@@ -1,16 +1,19 @@
-// `nodesmith pool pause`, `resume`, `retry` and `undo`. Each is one patch of a NodeProfile.
+// `nodesmith pool pause`, `resume`, `retry` and `undo`. Each is one patch of a NodeProfile, and says what it has done.
 #pragma once
 
 #include <string>
 
-#include "agent/cli/arguments.h"
+#include "agent/kube/client.h"
 
 namespace nodesmith {
 
 /// If there is none, the error names those that there are.
 Result<Json> get_profile(KubeClient& client, const std::string& name);
 
-/// Says what it has done.
-Result<std::string> control_pool(KubeClient& client, const Arguments& arguments);
+Result<std::string> pause_pool(KubeClient& client, const Json& profile);
+Result<std::string> resume_pool(KubeClient& client, const Json& profile);
+Result<std::string> retry_pool(KubeClient& client, const Json& profile);
+/// `to` is a revision, or "latest". Empty: the last good one.
+Result<std::string> undo_pool(KubeClient& client, Json profile, const std::string& to);
 
 }  // namespace nodesmith

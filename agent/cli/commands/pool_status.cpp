@@ -40,10 +40,10 @@ Result<Objects> listed(KubeClient& client, const std::string& path, Json (*keep)
 
 class PoolStatus {
  public:
-  PoolStatus(KubeClient& client, const Arguments& arguments) : client_(&client), arguments_(&arguments) {}
+  PoolStatus(KubeClient& client, const PoolStatusOptions& options) : client_(&client), options_(&options) {}
 
   Status read() {
-    const std::string& name = arguments_->pool;
+    const std::string& name = options_->pool;
     Objects profiles;
     if (name.empty())
       profiles = TRY(listed(*client_, names::profiles_path));
@@ -62,13 +62,13 @@ class PoolStatus {
   }
 
   void watch() {
-    const Moment deadline = arguments_->timeout > 0s ? now() + arguments_->timeout : Moment::max();
+    const Moment deadline = options_->timeout > 0s ? now() + options_->timeout : Moment::max();
     WatchCaches caches(*client_);
     const WatchCache& profiles = caches.add({names::profiles_path});
     const WatchCache& nodes = caches.add({.path = names::nodes_path, .keep = slim_node});
     const WatchCache* pods = sees_pods_ ? &caches.add({.path = pods_path(), .keep = slim_pod}) : nullptr;
     const Objects no_pods;
-    RolloutDisplay progress(!arguments_->json && isatty(STDOUT_FILENO) != 0);
+    RolloutDisplay progress(!options_->output.json && isatty(STDOUT_FILENO) != 0);
     for (Moment warn_at = now() + patience; !has_ended(deadline);) {
       progress.show(views_);
       // A large pool has an event every few milliseconds, and each judgement reads all its nodes.
@@ -90,12 +90,12 @@ class PoolStatus {
   }
 
   [[nodiscard]] int finish() const {
-    if (arguments_->json)
+    if (options_->output.json)
       print(pools_json(views_, problems_));
-    else if (arguments_->pool.empty())
+    else if (options_->pool.empty())
       print(pools_text(views_));
     else
-      print(views_.empty() ? arguments_->pool + " is deleted.\n" : pool_text(views_.front(), arguments_->colour));
+      print(views_.empty() ? options_->pool + " is deleted.\n" : pool_text(views_.front(), options_->output.colour));
     log_problems(problems_);
     return problems_.errors.empty() ? 0 : 1;
   }
@@ -105,7 +105,7 @@ class PoolStatus {
     const auto all = nodes_from(nodes, pods);
     views_.clear();
     for (const auto& [name, profile] : profiles) {
-      if (arguments_->pool.empty() || name == arguments_->pool) views_.push_back(view_of(profile, all, wall_now()));
+      if (options_->pool.empty() || name == options_->pool) views_.push_back(view_of(profile, all, wall_now()));
     }
     if (!views_.empty()) was_reverting_ = views_.front().deleted;
   }
@@ -113,20 +113,20 @@ class PoolStatus {
   /// If it has ended badly, the errors say why.
   bool has_ended(Moment deadline) {
     auto& errors = problems_.errors;
-    if (views_.empty() && !arguments_->pool.empty() && !was_reverting_)
-      errors.push_back({{Reason::ApiNotFound, arguments_->pool, "the NodeProfile was deleted"}});
+    if (views_.empty() && !options_->pool.empty() && !was_reverting_)
+      errors.push_back({{Reason::ApiNotFound, options_->pool, "the NodeProfile was deleted"}});
     for (const auto& view : views_) {
       if (const auto problem = view.dead_end()) errors.push_back({*problem});
     }
     if (!errors.empty() || std::ranges::all_of(views_, &PoolView::has_finished)) return true;
     if (now() < deadline) return false;
-    errors.push_back({{Reason::DeadlineExceeded, arguments_->pool,
-                       cat("not rolled out within ", duration_text(arguments_->timeout)), "the rollout goes on"}});
+    errors.push_back({{Reason::DeadlineExceeded, options_->pool,
+                       cat("not rolled out within ", duration_text(options_->timeout)), "the rollout goes on"}});
     return true;
   }
 
   KubeClient* client_;
-  const Arguments* arguments_;
+  const PoolStatusOptions* options_;
   Moment began_ = now();
   bool sees_pods_ = false;
   bool was_reverting_ = false;
@@ -136,10 +136,10 @@ class PoolStatus {
 
 }  // namespace
 
-Result<int> pool_status(KubeClient& client, const Arguments& arguments) {
-  PoolStatus status(client, arguments);
+Result<int> pool_status(KubeClient& client, const PoolStatusOptions& options) {
+  PoolStatus status(client, options);
   TRY(status.read());
-  if (arguments.watch) status.watch();
+  if (options.watch) status.watch();
   return status.finish();
 }
 

@@ -1,11 +1,20 @@
 // `nodesmith pool status`.
 #pragma once
 
-#include "agent/cli/arguments.h"
+#include <string>
+
+#include "agent/cli/options.h"
 
 namespace nodesmith {
 
+struct PoolStatusOptions {
+  std::string pool;  ///< Empty for all.
+  OutputOptions output;
+  bool watch = false;
+  Duration timeout{};  ///< Of the watch. Zero for none.
+};
+
 /// Prints it, and gives the exit code.
-Result<int> pool_status(KubeClient& client, const Arguments& arguments);
+Result<int> pool_status(KubeClient& client, const PoolStatusOptions& options);
 
 }  // namespace nodesmith

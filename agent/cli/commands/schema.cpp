@@ -1,13 +1,19 @@
-#include "agent/cli/commands/schema.h"
-
+// `nodesmith schema`: JSON Schemas (draft 7) for editors, from the tables that the parser uses. A schema knows fields
+// and their types, and passes all that `validate` does; the rules about values are only there.
 #include <cctype>
 
-#include "agent/cli/commands/explain.h"
+#include "agent/cli/commands/commands.h"
+#include "agent/cli/document_kind.h"
+#include "agent/cli/output/text.h"
 #include "agent/guard/records_json.h"
 #include "agent/kube/json.h"
 
 namespace nodesmith {
 namespace {
+
+struct SchemaOptions {
+  std::string kind;
+};
 
 /// A schema's patterns have no flag for that.
 std::string in_any_case(const Strings& words) {
@@ -19,12 +25,11 @@ std::string in_any_case(const Strings& words) {
 
 Json of_types(const Strings& types) { return {{"type", types}}; }
 
-/// The first branch is what an editor advertisements. An empty string counts as absent.
-Json word_schema(Json advertised, Strings words) {
+/// The first branch is what an editor offers. An empty string counts as absent.
+Json word_schema(Json offered, Strings words) {
   words.emplace_back();
-  return {
-      {"anyOf",
-       {{{"enum", std::move(advertised)}}, {{"type", Strings{"string", "null"}}, {"pattern", in_any_case(words)}}}}};
+  return {{"anyOf",
+           {{{"enum", std::move(offered)}}, {{"type", Strings{"string", "null"}}, {"pattern", in_any_case(words)}}}}};
 }
 
 Json value_schema(std::string_view type, const FieldShapes& fields, const std::string& pointer);
@@ -85,11 +90,20 @@ std::string document_schema(const std::string& api_version, const std::string& k
   return print_json(schema);
 }
 
+Result<int> print_schema(const SchemaOptions& options) {
+  const auto known = document_kind(options.kind);
+  if (!known)
+    return fail(Reason::Usage, options.kind, "there is no such kind",
+                "give NodeProfile, KubeletConfig or ContainerdConfig");
+  print(document_schema(known->api_version, known->name, known->spec));
+  return 0;
+}
+
 }  // namespace
 
-Result<std::string> json_schema(const std::string& kind) {
-  if (const auto known = document_kind(kind)) return document_schema(known->api_version, known->name, known->spec);
-  return fail(Reason::Usage, kind, "there is no such kind", "give NodeProfile, KubeletConfig or ContainerdConfig");
+void declare_schema(CliCommand& command) {
+  auto& options = command.runs(print_schema);
+  command.option("KIND", "TEXT", options.kind, "NodeProfile, KubeletConfig (kct) or ContainerdConfig (cct)").required();
 }
 
 }  // namespace nodesmith

@@ -34,6 +34,24 @@ std::string attempt_text(const Attempt& attempt, std::string_view ending) {
   return attempt.fault ? cat(text, "    ", replace_all(attempt.fault->text(), "\n", "\n    "), '\n') : text;
 }
 
+std::string summary_text(const Report& report) {
+  switch (report.ending) {
+    case Ending::Unchanged:
+      return "Unchanged: nothing to do.";
+    case Ending::Planned:
+      return cat("Planned: ", extent_of(report.plan), '.');
+    case Ending::Refused:
+      return "Refused: nothing was changed.";
+    case Ending::Applied:
+      return cat("Applied: ", extent_of(report.plan), '.');
+    case Ending::Undone:
+      return "Undone: the node is as it was.";
+    case Ending::UndoFailed:
+      break;
+  }
+  return "UndoFailed: the node needs attention.";
+}
+
 }  // namespace
 
 void print(std::string_view text) { std::cout << text << std::flush; }
@@ -51,8 +69,8 @@ std::string diffs_text(const Plan& plan, bool colour) {
   return text;
 }
 
-std::string steps_text(const Plan& plan) {
-  std::string text;
+std::string plan_text(const Plan& plan, bool colour) {
+  std::string text = diffs_text(plan, colour);
   for (const auto& name : plan.changing) {
     const std::string& revision = plan.owners.at(name);
     text += revision.empty() ? cat("remove ", name, '\n')
@@ -70,24 +88,6 @@ std::string steps_text(const Plan& plan) {
   }
   for (const auto& check : plan.new_checks) text += cat("run the health check ", check.command.front(), '\n');
   return text;
-}
-
-std::string summary_text(const Report& report) {
-  switch (report.ending) {
-    case Ending::Unchanged:
-      return "Unchanged: nothing to do.";
-    case Ending::Planned:
-      return cat("Planned: ", extent_of(report.plan), '.');
-    case Ending::Refused:
-      return "Refused: nothing was changed.";
-    case Ending::Applied:
-      return cat("Applied: ", extent_of(report.plan), '.');
-    case Ending::Undone:
-      return "Undone: the node is as it was.";
-    case Ending::UndoFailed:
-      break;
-  }
-  return "UndoFailed: the node needs attention.";
 }
 
 std::string status_text(const NodeStatus& status) {
@@ -117,6 +117,11 @@ std::string history_text(const Ledger& ledger) {
 void log_problems(const Report& report) {
   for (const auto& warning : report.warnings) log_warning(warning);
   for (const auto& error : report.errors) log_error(error);
+}
+
+void log_outcome(const Report& report) {
+  log_problems(report);
+  log_step(summary_text(report), {{"OUTCOME", cat(name_of(report.ending))}});
 }
 
 }  // namespace nodesmith

@@ -15,15 +15,15 @@ void print(std::string_view text);
 std::string painted(std::string_view text, std::string_view code, bool colour);
 
 std::string diffs_text(const Plan& plan, bool colour);
-/// What will happen besides the files, a line each.
-std::string steps_text(const Plan& plan);
-/// One line on how it ended.
-std::string summary_text(const Report& report);
+/// The diffs, and then what will happen besides, a line each.
+std::string plan_text(const Plan& plan, bool colour);
 
 std::string status_text(const NodeStatus& status);
 std::string history_text(const Ledger& ledger);
 
 /// Warnings, then errors.
 void log_problems(const Report& report);
+/// Those, and then one line on how it ended.
+void log_outcome(const Report& report);
 
 }  // namespace nodesmith

@@ -1,4 +1,4 @@
-#include "agent/cli/commands/api_address.h"
+#include "agent/cli/api_address.h"
 
 #include <fcntl.h>
 
@@ -54,14 +54,10 @@ Status note_api_address(const Node& node, const std::string& file) {
                    json_text({{"server", address->server}, {"tlsServerName", address->tls_server_name}}) + '\n', file);
 }
 
-KubeOptions with_noted_fallback(KubeOptions options, const std::string& file) {
-  if (file.empty()) return options;
-  options.fallback = [file]() -> std::optional<ApiAddress> {
-    const Json noted = json_from(this_host().read(file).value_or(""));
-    if (!noted.is_object()) return std::nullopt;
-    return ApiAddress{text_at(noted, {"server"}), text_at(noted, {"tlsServerName"})};
-  };
-  return options;
+std::optional<ApiAddress> noted_api_address(const std::string& file) {
+  const Json noted = json_from(this_host().read(file).value_or(""));
+  if (!noted.is_object()) return std::nullopt;
+  return ApiAddress{text_at(noted, {"server"}), text_at(noted, {"tlsServerName"})};
 }
 
 }  // namespace nodesmith

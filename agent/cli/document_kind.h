@@ -1,4 +1,4 @@
-// The reference, printed from the tables that the parser and the errors use.
+// The kinds of document, as `explain` and `schema` name them.
 #pragma once
 
 #include <optional>
@@ -16,8 +16,5 @@ struct DocumentKind {
 
 /// In any letter case, or by its short name.
 std::optional<DocumentKind> document_kind(const std::string& name);
-
-/// A Markdown table of the fields of a kind of document, or of the reason codes.
-Result<std::string> explain(const std::string& topic);
 
 }  // namespace nodesmith

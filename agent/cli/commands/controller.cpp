@@ -1,0 +1,35 @@
+// `nodesmith controller`.
+#include "agent/controller/controller.h"
+
+#include "agent/cli/commands/commands.h"
+#include "agent/cli/options.h"
+
+namespace nodesmith {
+namespace {
+
+Result<int> start_controller(const ControllerOptions& given) {
+  ControllerOptions options = given;
+  options.installation.api_server = options.kube.server;
+  TRY(check_installation(options.installation));
+  TRY(run_controller(options));
+  return 0;
+}
+
+}  // namespace
+
+void declare_controller(CliCommand& command) {
+  auto& options = command.runs(start_controller, LogStyle::Daemon);
+  options.installation.name_space.clear();
+  options.metrics_address = ":9464";
+  add_installation(command, options.installation, "its own, or else nodesmith");
+  command
+      .option("--input-namespace", "NAME", options.input_namespaces,
+              "One in which it may read ConfigMaps and Secrets. May be repeated")
+      .check(complaint_about_name);
+  command.option("--metrics-address", "[HOST]:PORT", options.metrics_address, "Default: " + options.metrics_address);
+  add_kube(command, options.kube);
+  add_fallback_address(command, options.kube);
+  command.require([&] { return !options.installation.image.empty(); }, "--image is required");
+}
+
+}  // namespace nodesmith
