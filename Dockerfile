@@ -38,6 +38,8 @@ COPY render/ render/
 COPY hostexec/ hostexec/
 COPY agent/ agent/
 COPY templates/ templates/
+COPY deploy/chart/values.yaml deploy/chart/
+COPY deploy/chart/objects/ deploy/chart/objects/
 RUN --mount=type=cache,target=/ccache \
     build=build cross= \
  && if [ -d /sysroot ]; then \

@@ -1,13 +1,14 @@
-# embed_text(OUTPUT file.cpp FILES name...) writes a source file that defines, for each text file of the current
-# folder, `const std::string_view nodesmith::templates::NAME`, where NAME is the file's name as a C identifier.
+# embed_text(OUTPUT file.cpp FILES path...) writes a source file that defines, for each text file,
+# `const std::string_view nodesmith::templates::NAME`, where NAME is the file's own name as a C identifier.
 function(embed_text)
   cmake_parse_arguments(ARG "" "OUTPUT" "FILES" ${ARGN})
   set(source "#include \"templates/templates.h\"\nnamespace nodesmith::templates {\n")
-  foreach(name IN LISTS ARG_FILES)
-    file(READ ${name} text)
+  foreach(path IN LISTS ARG_FILES)
+    file(READ ${path} text)
+    cmake_path(GET path FILENAME name)
     string(MAKE_C_IDENTIFIER ${name} symbol)
     string(APPEND source "const std::string_view ${symbol} = R\"embedded(${text})embedded\";\n")
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   endforeach()
   string(APPEND source "}\n")
   file(WRITE ${ARG_OUTPUT}.next "${source}")

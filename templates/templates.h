@@ -1,4 +1,4 @@
-// The text files of this folder, built into the programs.
+// The text files of this folder, and some of the chart's, built into the programs.
 #pragma once
 
 #include <string_view>
@@ -20,8 +20,12 @@ extern const std::string_view guard_boot_service;
 /// Takes the package manager, and then the packages.
 extern const std::string_view install_packages_sh;
 
-/// What the chart installs by default, less the CRDs and the namespaces.
-extern const std::string_view installation_yaml;
+/// The chart's default values, and the files of deploy/chart/objects.
+extern const std::string_view values_yaml;
+extern const std::string_view agent_policy_yaml;
+extern const std::string_view agent_rbac_yaml;
+extern const std::string_view controller_rbac_yaml;
+extern const std::string_view controller_yaml;
 
 /// A pool's DaemonSet, less all that depends on the pool or the installation.
 extern const std::string_view pool_daemonset_yaml;

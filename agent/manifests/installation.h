@@ -1,4 +1,5 @@
-// What the chart installs, for where there is no Helm. A test compares the two.
+// What the chart installs, for where there is no Helm. Both complete the files of deploy/chart/objects, and a test
+// compares the results.
 #pragma once
 
 #include <vector>

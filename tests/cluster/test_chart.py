@@ -66,7 +66,7 @@ def test_a_cluster_resource_set_installs_what_the_chart_does(values, flags):
     ]
     printed = run([*argv, *flags], input=text_of(documents)).stdout
     chart = rendered({"inputNamespaces": ["one", "two"], **values}, "--namespace=ops", "--include-crds", "--no-hooks")
-    assert comparable(objects_of(printed)) == comparable(chart), "templates/installation.yaml must follow the chart"
+    assert comparable(objects_of(printed)) == comparable(chart), "installation.cpp must follow the chart's templates"
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,6 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
-{{- define "nodesmith.controllerSelector" -}}
-app.kubernetes.io/name: nodesmith-controller
-app.kubernetes.io/component: controller
-{{- end }}
-
 {{- define "nodesmith.image" -}}
 {{- $repository := .Values.image.repository }}
 {{- with .Values.image.registry | default (dig "imageRegistry" "" (.Values.global | default dict)) }}
@@ -19,98 +14,75 @@ app.kubernetes.io/component: controller
 {{- $repository }}:{{ .Values.image.tag }}
 {{- end }}
 
-{{/* A default limit could be below a request that the values give, so it goes only with the default requests. */}}
-{{- define "nodesmith.controllerResources" -}}
-{{- $default := dict "requests" (dict "cpu" "10m" "memory" "64Mi") }}
-{{- $given := .Values.controller.resources | default (dict "limits" (dict "memory" "512Mi")) }}
-{{- mergeOverwrite $default (deepCopy $given) | toJson }}
+{{/*
+(list $ FILE) gives the objects of objects/FILE as a JSON list, with the release's labels. OWN_NAMESPACE there is the
+release's namespace, and an object in INPUT_NAMESPACE is made once for each input namespace. The files are plain YAML
+because `nodesmith manifests` has them built in, and reads them in the same way: see agent/manifests/installation.cpp.
+*/}}
+{{- define "nodesmith.objects" -}}
+{{- $top := first . }}
+{{- $objects := list }}
+{{- range regexSplit "(?m)^---" ($top.Files.Get (print "objects/" (last .))) -1 }}
+  {{- $object := fromYaml . | toJson | replace "OWN_NAMESPACE" $top.Release.Namespace | fromJson }}
+  {{- $_ := set $object.metadata "labels" (merge (include "nodesmith.labels" $top | fromYaml) ($object.metadata.labels | default dict)) }}
+  {{- if eq ($object.metadata.namespace | default "") "INPUT_NAMESPACE" }}
+    {{- range $top.Values.inputNamespaces | default list | uniq }}
+      {{- $_ := set $object.metadata "namespace" . }}
+      {{- $objects = append $objects (deepCopy $object) }}
+    {{- end }}
+  {{- else }}
+    {{- $objects = append $objects $object }}
+  {{- end }}
+{{- end }}
+{{- toJson $objects }}
 {{- end }}
 
-{{- define "nodesmith.readsKubeletAddress" -}}
-{{- if and .Values.controller.readKubeletAddress (not .Values.apiServer) }}true{{ end }}
+{{/* The Deployment of objects/controller.yaml, as JSON. */}}
+{{- define "nodesmith.controller" -}}
+{{- include "nodesmith.objects" (list . "controller.yaml") | fromJsonArray | first | toJson }}
 {{- end }}
 
-{{/* What the controller's pod and those of the uninstall have in common: they run on a node that has only a kubelet. */}}
-{{- define "nodesmith.pod" -}}
-# The CNI may need what a profile installs, and the cluster's DNS needs the CNI.
-hostNetwork: true
-dnsPolicy: Default
-enableServiceLinks: false
-priorityClassName: {{ .Values.controller.priorityClassName | quote }}
-imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
-nodeSelector: {{ toJson .Values.controller.nodeSelector }}
-{{- with .Values.controller.affinity }}
-affinity: {{ toJson . }}
-{{- end }}
-securityContext:
-  runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
-  seccompProfile: {type: RuntimeDefault}
-{{- if include "nodesmith.readsKubeletAddress" . }}
-# Only root can read the kubelet's kubeconfig. This passes on the server's address, and nothing else of it.
-initContainers:
-  - name: api-address
-    image: {{ include "nodesmith.image" . | quote }}
-    imagePullPolicy: {{ .Values.image.pullPolicy }}
-    args: [api-address, --root, /node, --to, /run/api/address]
-    securityContext:
-      runAsNonRoot: false
-      runAsUser: 0
-      allowPrivilegeEscalation: false
-      readOnlyRootFilesystem: true
-      capabilities: {drop: [ALL]}
-      seLinuxOptions: {type: spc_t}
-    terminationMessagePolicy: FallbackToLogsOnError
-    resources: {{ include "nodesmith.controllerResources" . }}
-    volumeMounts:
-      - {name: node, mountPath: /node, readOnly: true}
-      - {name: api, mountPath: /run/api}
-volumes:
-  # The file's place differs between distributions, and to mount a path that is missing would create it.
-  - {name: node, hostPath: {path: /, type: Directory}}
-  - {name: api, emptyDir: {medium: Memory}}
-{{- end }}
-tolerations:
-  - {key: nodesmith.dev/startup, operator: Exists}
-  - {key: node.kubernetes.io/not-ready, operator: Exists}
-  - {key: node.kubernetes.io/network-unavailable, operator: Exists}
-  - {key: node-role.kubernetes.io/control-plane, operator: Exists}
-  - {key: node.cloudprovider.kubernetes.io/uninitialized, operator: Exists}
-  - {key: node.cluster.x-k8s.io/uninitialized, operator: Exists}
-  - {key: node.cilium.io/agent-not-ready, operator: Exists}
-  {{- range .Values.controller.tolerations }}
-  - {{ toJson . }}
+{{/* (list $ POD) puts the values into that Deployment's pod spec, or one that is made from it. It prints nothing. */}}
+{{- define "nodesmith.completePod" -}}
+{{- $values := (first .).Values }}
+{{- $pod := last . }}
+{{- $main := first $pod.containers }}
+{{- $image := include "nodesmith.image" (first .) }}
+
+{{- $_ := set $pod "priorityClassName" $values.controller.priorityClassName }}
+{{- $_ = set $pod "imagePullSecrets" $values.image.pullSecrets }}
+{{- $_ = set $pod "nodeSelector" $values.controller.nodeSelector }}
+{{- $_ = set $pod "tolerations" (concat $pod.tolerations ($values.controller.tolerations | default list)) }}
+{{- with $values.controller.affinity }}{{ $_ = set $pod "affinity" . }}{{ end }}
+{{- with $values.controller.env }}{{ $_ = set $main "env" . }}{{ end }}
+{{- range $container := concat $pod.initContainers $pod.containers }}
+  {{- $_ = set $container "image" $image }}
+  {{- $_ = set $container "imagePullPolicy" $values.image.pullPolicy }}
+  {{- /* The default limit could be below a request that the values give, so only the default requests stay. */}}
+  {{- with $values.controller.resources }}
+    {{- $_ = set $container "resources" (mergeOverwrite (pick $container.resources "requests") (deepCopy .)) }}
   {{- end }}
 {{- end }}
 
-{{/* Their containers, from the last of the arguments on. */}}
-{{- define "nodesmith.container" -}}
-{{- with .Values.apiServer }}
-  - --api-server
-  - {{ quote . }}
+{{- $api := list "--fallback-address" (last (first $pod.initContainers).args) }}
+{{- if or $values.apiServer (not $values.controller.readKubeletAddress) }}
+  {{- $api = empty $values.apiServer | ternary list (list "--api-server" $values.apiServer) }}
+  {{- $_ = unset $pod "initContainers" }}
+  {{- $_ = unset $pod "volumes" }}
+  {{- $_ = unset $main "volumeMounts" }}
 {{- end }}
-{{- if include "nodesmith.readsKubeletAddress" . }}
-  - --fallback-address
-  - /run/api/address
-volumeMounts:
-  - {name: api, mountPath: /run/api, readOnly: true}
-{{- end }}
-image: {{ include "nodesmith.image" . | quote }}
-imagePullPolicy: {{ .Values.image.pullPolicy }}
-{{- with .Values.controller.env }}
-env: {{ toJson . }}
-{{- end }}
-securityContext:
-  allowPrivilegeEscalation: false
-  readOnlyRootFilesystem: true
-  capabilities: {drop: [ALL]}
-terminationMessagePolicy: FallbackToLogsOnError
-resources: {{ include "nodesmith.controllerResources" . }}
-{{- end }}
-
-{{/* The controller's --agent-settings. */}}
-{{- define "nodesmith.agentSettings" -}}
-{{- $image := dict "imagePullPolicy" .Values.image.pullPolicy "imagePullSecrets" .Values.image.pullSecrets }}
-{{- merge (deepCopy .Values.agent) $image | toJson }}
+{{- $inputs := list }}
+{{- range $values.inputNamespaces | default list | uniq }}{{ $inputs = concat $inputs (list "--input-namespace" .) }}{{ end }}
+{{- $pulling := dict "imagePullPolicy" $values.image.pullPolicy "imagePullSecrets" $values.image.pullSecrets }}
+{{- /* A $(NAME) in the settings is for the agent's pod to expand, not for this one. */}}
+{{- $settings := merge (deepCopy $values.agent) $pulling | toJson | replace "$" "$$" }}
+{{- $flags := dict
+  "IMAGE_FLAG" (list "--image" $image)
+  "INPUT_NAMESPACE_FLAGS" $inputs
+  "AGENT_SETTINGS_FLAG" (list "--agent-settings" $settings)
+  "METRICS_FLAG" (list "--metrics-address" (print ":" ($values.controller.metricsPort | default "")))
+  "API_SERVER_FLAG" $api }}
+{{- $words := list }}
+{{- range $main.args }}{{ $words = concat $words (dig . (list .) $flags) }}{{ end }}
+{{- $_ = set $main "args" $words }}
 {{- end }}

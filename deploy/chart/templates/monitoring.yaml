@@ -21,8 +21,7 @@ metadata:
     {{- include "nodesmith.labels" . | fromYaml | merge (deepCopy .Values.podMonitor.labels) | toYaml | nindent 4 }}
 spec:
   selector:
-    matchLabels:
-      {{- include "nodesmith.controllerSelector" . | nindent 6 }}
+    {{- (include "nodesmith.controller" . | fromJson).spec.selector | toYaml | nindent 4 }}
   podMetricsEndpoints:
     - port: metrics
 {{- end }}

@@ -51,6 +51,17 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodesmith-unins
 subjects:
   - {kind: ServiceAccount, name: nodesmith-uninstall, namespace: {{ .Release.Namespace | quote }}}
 {{- range $event := list "pre-delete" "post-delete" }}
+{{- $pod := (include "nodesmith.controller" $ | fromJson).spec.template.spec }}
+{{- $main := pick (first $pod.containers) "securityContext" "terminationMessagePolicy" "resources" "volumeMounts" }}
+{{- $timeout := dig "timeout" "4m" ($.Values.uninstall | default dict) }}
+{{- $_ := set $main "name" "uninstall" }}
+{{- $_ = set $main "args" (list
+  "chart-hook" $event "--release" $.Release.Name "--namespace" $.Release.Namespace "--timeout" $timeout "API_SERVER_FLAG") }}
+{{- $_ = set $pod "containers" (list $main) }}
+{{- $_ = set $pod "restartPolicy" "Never" }}
+{{- $_ = set $pod "serviceAccountName" "nodesmith-uninstall" }}
+{{- include "nodesmith.completePod" (list $ $pod) }}
+{{- $_ = set $pod "tolerations" (append $pod.tolerations (dict "key" "node.kubernetes.io/unschedulable" "operator" "Exists")) }}
 ---
 apiVersion: batch/v1
 kind: Job
@@ -71,20 +82,5 @@ spec:
         # The controller's drains spare it.
         app.kubernetes.io/component: uninstall
     spec:
-      restartPolicy: Never
-      serviceAccountName: nodesmith-uninstall
-      {{- include "nodesmith.pod" $ | nindent 6 }}
-        - {key: node.kubernetes.io/unschedulable, operator: Exists}
-      containers:
-        - name: uninstall
-          args:
-            - chart-hook
-            - {{ $event }}
-            - --release
-            - {{ $.Release.Name | quote }}
-            - --namespace
-            - {{ $.Release.Namespace | quote }}
-            - --timeout
-            - {{ dig "timeout" "4m" ($.Values.uninstall | default dict) | quote }}
-          {{- include "nodesmith.container" $ | nindent 10 }}
+      {{- toYaml $pod | nindent 6 }}
 {{- end }}

@@ -2,17 +2,13 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: nodesmith-agent
-  namespace: {{ $.Release.Namespace | quote }}
-  labels:
-    {{- include "nodesmith.labels" $ | nindent 4 }}
+  namespace: OWN_NAMESPACE
 ---
 # RBAC cannot say "its own Node". The admission policy nodesmith-agent does.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: nodesmith-agent
-  labels:
-    {{- include "nodesmith.labels" $ | nindent 4 }}
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [get, list, watch, patch]}
 ---
@@ -20,11 +16,9 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: nodesmith-agent
-  labels:
-    {{- include "nodesmith.labels" $ | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: nodesmith-agent}
 subjects:
-  - {kind: ServiceAccount, name: nodesmith-agent, namespace: {{ $.Release.Namespace | quote }}}
+  - {kind: ServiceAccount, name: nodesmith-agent, namespace: OWN_NAMESPACE}
 ---
 # Events about objects that have no namespace go in `default`.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -32,8 +26,6 @@ kind: Role
 metadata:
   name: nodesmith-agent-events
   namespace: default
-  labels:
-    {{- include "nodesmith.labels" $ | nindent 4 }}
 rules:
   - {apiGroups: [""], resources: [events], verbs: [create]}
 ---
@@ -42,8 +34,6 @@ kind: RoleBinding
 metadata:
   name: nodesmith-agent-events
   namespace: default
-  labels:
-    {{- include "nodesmith.labels" $ | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodesmith-agent-events}
 subjects:
-  - {kind: ServiceAccount, name: nodesmith-agent, namespace: {{ $.Release.Namespace | quote }}}
+  - {kind: ServiceAccount, name: nodesmith-agent, namespace: OWN_NAMESPACE}

@@ -3,8 +3,6 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
   name: nodesmith-agent
-  labels:
-    {{- include "nodesmith.labels" . | nindent 4 }}
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -14,7 +12,7 @@ spec:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE, DELETE], resources: [events]}
   matchConditions:
     - name: is-an-agent
-      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:nodesmith-agent'
+      expression: request.userInfo.username == 'system:serviceaccount:OWN_NAMESPACE:nodesmith-agent'
   variables:
     - name: node
       expression: request.userInfo.?extra[?'authentication.kubernetes.io/node-name'][?0].orValue('')
@@ -62,8 +60,6 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: nodesmith-agent
-  labels:
-    {{- include "nodesmith.labels" . | nindent 4 }}
 spec:
   policyName: nodesmith-agent
   validationActions: [Deny]

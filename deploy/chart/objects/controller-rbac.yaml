@@ -2,16 +2,12 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: nodesmith-controller
-  namespace: {{ $.Release.Namespace | quote }}
-  labels:
-    {{- include "nodesmith.labels" $ | nindent 4 }}
+  namespace: OWN_NAMESPACE
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: nodesmith-controller
-  labels:
-    {{- include "nodesmith.labels" $ | nindent 4 }}
 rules:
   - {apiGroups: [nodesmith.dev], resources: [nodeprofiles], verbs: [get, list, watch, patch]}
   - {apiGroups: [nodesmith.dev], resources: [nodeprofiles/status], verbs: [patch]}
@@ -28,19 +24,15 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: nodesmith-controller
-  labels:
-    {{- include "nodesmith.labels" $ | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: nodesmith-controller}
 subjects:
-  - {kind: ServiceAccount, name: nodesmith-controller, namespace: {{ $.Release.Namespace | quote }}}
+  - {kind: ServiceAccount, name: nodesmith-controller, namespace: OWN_NAMESPACE}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: nodesmith-controller
-  namespace: {{ $.Release.Namespace | quote }}
-  labels:
-    {{- include "nodesmith.labels" $ | nindent 4 }}
+  namespace: OWN_NAMESPACE
 rules:
   # It watches the agents' pods, and creates and deletes smoke pods.
   - {apiGroups: [""], resources: [pods], verbs: [list, watch, create, delete]}
@@ -56,12 +48,10 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: nodesmith-controller
-  namespace: {{ $.Release.Namespace | quote }}
-  labels:
-    {{- include "nodesmith.labels" $ | nindent 4 }}
+  namespace: OWN_NAMESPACE
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodesmith-controller}
 subjects:
-  - {kind: ServiceAccount, name: nodesmith-controller, namespace: {{ $.Release.Namespace | quote }}}
+  - {kind: ServiceAccount, name: nodesmith-controller, namespace: OWN_NAMESPACE}
 ---
 # Events about objects that have no namespace go in `default`.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -69,8 +59,6 @@ kind: Role
 metadata:
   name: nodesmith-controller-events
   namespace: default
-  labels:
-    {{- include "nodesmith.labels" $ | nindent 4 }}
 rules:
   - {apiGroups: [""], resources: [events], verbs: [create]}
 ---
@@ -79,20 +67,15 @@ kind: RoleBinding
 metadata:
   name: nodesmith-controller-events
   namespace: default
-  labels:
-    {{- include "nodesmith.labels" $ | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodesmith-controller-events}
 subjects:
-  - {kind: ServiceAccount, name: nodesmith-controller, namespace: {{ $.Release.Namespace | quote }}}
-{{- range .Values.inputNamespaces | default list | uniq }}
+  - {kind: ServiceAccount, name: nodesmith-controller, namespace: OWN_NAMESPACE}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: nodesmith-controller-inputs
-  namespace: {{ quote . }}
-  labels:
-    {{- include "nodesmith.labels" $ | nindent 4 }}
+  namespace: INPUT_NAMESPACE
 rules:
   - {apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch]}
 ---
@@ -100,10 +83,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: nodesmith-controller-inputs
-  namespace: {{ quote . }}
-  labels:
-    {{- include "nodesmith.labels" $ | nindent 4 }}
+  namespace: INPUT_NAMESPACE
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: nodesmith-controller-inputs}
 subjects:
-  - {kind: ServiceAccount, name: nodesmith-controller, namespace: {{ $.Release.Namespace | quote }}}
-{{- end }}
+  - {kind: ServiceAccount, name: nodesmith-controller, namespace: OWN_NAMESPACE}
