@@ -2,12 +2,10 @@ ARG BASE=debian:12-slim
 
 # All that runs here is of the building machine's own architecture. Another one is cross-compiled, with no emulation.
 FROM --platform=$BUILDPLATFORM ${BASE} AS toolchain
+COPY tools/packages.sh /usr/local/lib/
 RUN apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
-      ca-certificates g++ cmake ninja-build ccache pkg-config \
-      libyaml-cpp-dev libtomlplusplus-dev libsystemd-dev libspdlog-dev libcli11-dev nlohmann-json3-dev \
-      libexpected-dev libssl-dev libdtl-dev libcurl4-openssl-dev libarchive-dev zlib1g-dev liblzma-dev libzstd-dev \
-      prometheus-cpp-dev \
+      ca-certificates g++ $(sh /usr/local/lib/packages.sh tools) $(sh /usr/local/lib/packages.sh libraries) \
  && apt-get clean \
  && rm -rf /var/lib/apt/lists/*
 
@@ -15,12 +13,8 @@ FROM --platform=$BUILDPLATFORM toolchain AS target
 ARG TARGETARCH
 COPY tools/sysroot.sh /usr/local/lib/
 RUN [ "$TARGETARCH" != "$(dpkg --print-architecture)" ] || exit 0; \
-    case "$TARGETARCH" in \
-      amd64) compiler=g++-x86-64-linux-gnu ;; \
-      arm64) compiler=g++-aarch64-linux-gnu ;; \
-      *) echo "nodesmith is built for amd64 and arm64, not for \"$TARGETARCH\"" >&2; exit 1 ;; \
-    esac \
- && bash /usr/local/lib/sysroot.sh "$TARGETARCH" /sysroot $(apt-mark showmanual | grep -e '-dev$') \
+    compiler=$(sh /usr/local/lib/packages.sh cross-compiler "$TARGETARCH") \
+ && bash /usr/local/lib/sysroot.sh "$TARGETARCH" /sysroot $(sh /usr/local/lib/packages.sh libraries) \
  && apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "$compiler" \
  && apt-get clean \

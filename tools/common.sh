@@ -7,12 +7,9 @@ python=/usr/bin/python3
 cache=${NODESMITH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/nodesmith}
 export PYTHONPATH=tests/lab PYTHONDONTWRITEBYTECODE=1
 
-libraries=(
-  libyaml-cpp-dev libtomlplusplus-dev libsystemd-dev libspdlog-dev libcli11-dev nlohmann-json3-dev libexpected-dev
-  libssl-dev libdtl-dev libcurl4-openssl-dev libarchive-dev zlib1g-dev liblzma-dev libzstd-dev prometheus-cpp-dev catch2
-  librapidcheck-dev
-)
-declare -A cross_compilers=([amd64]=g++-x86-64-linux-gnu [arm64]=g++-aarch64-linux-gnu)
+read -ra build_tools < <(tools/packages.sh tools)
+read -ra libraries < <(tools/packages.sh libraries)
+libraries+=(catch2 librapidcheck-dev)
 own_arch=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
 
 die() {
@@ -69,11 +66,11 @@ build() {
   local arch=$1 folder root options=()
   folder=$(build_folder "$arch")
   mkdir --parents "$folder"
-  install cmake ninja-build ccache pkg-config
+  install "${build_tools[@]}"
   if [[ $arch == "$own_arch" ]]; then
     install g++ "${libraries[@]}"
   else
-    install "${cross_compilers[$arch]}"
+    install "$(tools/packages.sh cross-compiler "$arch")"
     root=$(sysroot "$arch")
     # Through a link, the compiler's command is the same in each clone and in the Dockerfile, as ccache needs.
     [[ $(readlink "$folder/sysroot") == "$root" ]] || ln --symbolic --force --no-dereference "$root" "$folder/sysroot"
@@ -89,7 +86,7 @@ build() {
 build_sanitized() {
   local folder=build/sanitized symbolizer
   mkdir --parents "$folder"
-  install cmake ninja-build ccache pkg-config clang-19 libclang-rt-19-dev binutils g++ "${libraries[@]}"
+  install "${build_tools[@]}" clang-19 libclang-rt-19-dev binutils g++ "${libraries[@]}"
   [[ -f $folder/build.ninja ]] || flock --close "$folder" \
     cmake -S . -B "$folder" -G Ninja --log-level=WARNING --toolchain "$PWD/cmake/Sanitize.cmake"
   # ccache takes any debug information for a reason to tell clones apart.
