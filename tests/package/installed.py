@@ -12,7 +12,9 @@ from tarballs import sha256
 ARCHITECTURES = ["amd64", "arm64"]
 PROGRAMS = ["nodesmith", "nodesmith-envd", "nodesmith-guard"]
 # The program starts without them, so no job here would show that one is missing.
-LOADED_LATER = ["libcurl.so.4", "libsystemd.so.0"]
+LOADED_LATER = [
+    name for path in PROJECT.glob("hostexec/**/*.h") for name in re.findall(r'"(lib\S+\.so\.\d+)"', path.read_text())
+]
 VERSION = re.search(r"project\(nodesmith VERSION (\S+)", (PROJECT / "CMakeLists.txt").read_text())[1]
 
 
@@ -41,7 +43,7 @@ def libraries_of(loader, program):
     listed = run([*loader, "--preload", " ".join(LOADED_LATER), "--list", program]).stdout
     found = dict(re.findall(r"\t(lib\S+) => (.+) \(0x", listed))
     assert "not found" not in listed
-    assert set(LOADED_LATER) <= found.keys()
+    assert set() < set(LOADED_LATER) <= found.keys()
     return set(found.values())
 
 
