@@ -1,11 +1,13 @@
 """One QEMU virtual machine."""
 
+import subprocess
+import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from . import arm64_disk, disk
-from .commands import run
-from .daemon import Daemon
+from .commands import Argv, run, tied_to_this_process
 from .network import Network
 
 _KERNEL_OPTIONS = " ".join(
@@ -42,8 +44,77 @@ class Model:
         return self.arch == "amd64"
 
 
-def create(folder: Path, network: Network, number: int, model: Model, identity: bytes) -> Daemon:
-    """A machine that is switched off. Its output is the serial console, and killing it cuts the power.
+class Machine:
+    """After a reset, as by a reboot or a panic, it boots again unaided. After a shutdown it stays off.
+
+    An emulated machine boots several times as slowly after a reset as in a new process. So a reset ends QEMU, and a
+    thread starts another.
+    """
+
+    def __init__(self, qemu: Argv, console: Path) -> None:
+        serial = ["-chardev", f"file,id=console,path={console},append=on", "-serial", "chardev:console"]
+        self._argv = tied_to_this_process([*qemu, *serial, "-no-reboot", "-qmp", "stdio"], "KILL")
+        self._console = console
+        console.touch()
+        self._thread: threading.Thread | None = None
+        # For the two below, so that no QEMU starts after a power cut.
+        self._lock = threading.Lock()
+        self._has_power = False
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @property
+    def running(self) -> bool:
+        """True throughout a reboot."""
+        return self._thread is not None and self._thread.is_alive()
+
+    def power_on(self) -> None:
+        """Returns at once. Does nothing if it is running."""
+        if not self.running:
+            self._has_power = True
+            self._thread = threading.Thread(target=self._run, daemon=True)
+            self._thread.start()
+
+    def power_cut(self) -> None:
+        """Loses whatever the guest has not flushed to its disk."""
+        with self._lock:
+            self._has_power = False
+            if self._process is not None:
+                self._process.kill()
+        if self._thread is not None:
+            self._thread.join()
+
+    def console(self) -> str:
+        """The serial console of every boot so far, and QEMU's own errors."""
+        return self._console.read_text(errors="replace")
+
+    def _run(self) -> None:
+        while (process := self._start_qemu()) and _ends_in_reset(process):
+            pass
+
+    def _start_qemu(self) -> subprocess.Popen[bytes] | None:
+        with self._lock, self._console.open("ab") as log:
+            if not self._has_power:
+                return None
+            # In a session of its own, where Ctrl-C in the lab's shell does not reach it.
+            self._process = subprocess.Popen(
+                self._argv, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, start_new_session=True
+            )
+            return self._process
+
+
+def _ends_in_reset(qemu: subprocess.Popen[bytes]) -> bool:
+    """Waits for QEMU to end. Its status is 0 after a shutdown too, and only its monitor's last event tells why."""
+    assert qemu.stdin is not None
+    assert qemu.stdout is not None
+    with qemu, suppress(BrokenPipeError):
+        # The monitor sends events only after this command, and only while its input is open.
+        qemu.stdin.write(b'{"execute": "qmp_capabilities"}\n')
+        return b'"guest-reset"' in qemu.stdout.read()
+    return False
+
+
+def create(folder: Path, network: Network, number: int, model: Model, identity: bytes) -> Machine:
+    """A machine that is switched off.
 
     `identity` is a tar archive that the machine unpacks over its root at the first boot.
     """
@@ -58,7 +129,6 @@ def create(folder: Path, network: Network, number: int, model: Model, identity: 
         ("-smp", "1"),
         ("-m", "2048"),
         ("-display", "none"),
-        ("-serial", "stdio"),
         ("-kernel", str(base.kernel)),
         ("-initrd", str(base.initrd)),
         ("-append", f"{_KERNEL_OPTIONS} console={console} systemd.hostname={folder.name} {model.kernel_options}"),
@@ -69,6 +139,5 @@ def create(folder: Path, network: Network, number: int, model: Model, identity: 
         ("-device", f"virtio-net-pci,netdev=lab,mac=52:54:00:77:00:{number:02x},romfile="),
         ("-device", "virtio-rng-pci"),
     ]
-    # An emulated machine boots several times as slowly after a reset as in a new process, so a reboot ends this one.
-    argv = [*qemu, "-nodefaults", "-no-reboot", *(word for option in options for word in option)]
-    return Daemon(folder.name, network.inside(argv), folder / "console.log")
+    argv = [*qemu, "-nodefaults", *(word for option in options for word in option)]
+    return Machine(network.inside(argv), folder / "console.log")

@@ -83,12 +83,12 @@ class Node:
 
     def power_cut(self) -> None:
         """Loses whatever the node has not flushed to its disk."""
-        self._machine.kill()
+        self._machine.power_cut()
         self._ssh.close()
 
     def power_on(self) -> None:
         """Returns at once. Does nothing if the node is on."""
-        self._machine.start()
+        self._machine.power_on()
 
     def boot(self) -> None:
         """Switches the node on, with the disk as it was left, and waits until it takes commands."""
@@ -96,18 +96,20 @@ class Node:
         with self._showing_state_on_failure():
             wait_for(f"{self.hostname} to boot", lambda: self.run("true"), _BOOT_SECONDS)
 
+    def boot_id(self) -> str:
+        return self.read("/proc/sys/kernel/random/boot_id").strip()
+
     def reboot(self) -> None:
         """Shuts down in good order, and waits until the node takes commands again."""
+        before = self.boot_id()
         # The connection may close before the answer comes.
-        self.run("systemctl poweroff", check=False)
-        self.follow_reboot()
+        self.run("systemctl reboot", check=False)
+        self.wait_rebooted(before)
 
-    def follow_reboot(self) -> None:
-        """Waits for the node to go down, and boots it. One that reboots itself stays off until this is called."""
+    def wait_rebooted(self, boot_id: str) -> None:
+        """Waits until the node takes commands in a later boot than that one. It comes back without this call too."""
         with self._showing_state_on_failure():
-            wait_for(f"{self.hostname} to shut down", lambda: not self._machine.running, _BOOT_SECONDS)
-        self._ssh.close()
-        self.boot()
+            wait_for(f"{self.hostname} to reboot", lambda: self.boot_id() != boot_id, 2 * _BOOT_SECONDS)
 
     def wait_ready(self, timeout: float = _BOOT_SECONDS) -> None:
         """Waits until the node can take pods and its kubelet has renewed the Lease since this call began.
@@ -122,7 +124,7 @@ class Node:
         return self._cluster.lease_renew_time(self.name)
 
     def console(self, lines: int = 40) -> str:
-        return tail(self._machine.output(), lines)
+        return tail(self._machine.console(), lines)
 
     def journal(self, lines: int = 150) -> str:
         """The end of the journal, or of the console if the node cannot be reached."""
@@ -132,7 +134,7 @@ class Node:
             return f"no journal ({error}); the console ends with:\n{self.console()}"
 
     def _ready_since(self, renewed: datetime | None) -> bool:
-        boot_id = self.read("/proc/sys/kernel/random/boot_id").strip()
+        boot_id = self.boot_id()
         if self.lease_renew_time() == renewed:
             return False
         node = self._cluster.get("node", self.name)
