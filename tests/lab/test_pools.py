@@ -215,7 +215,7 @@ def test_a_node_is_drained_and_rebooted_in_its_turn_and_comes_back_into_use(lab,
         fleet.wait_for("the reboot", lambda: report_of(fleet.node(node), "driver").get("state") == "Rebooting")
         assert fleet.node(node)["spec"]["unschedulable"]
         assert [pod for pod in workload.pods() if "nodeName" in pod["spec"]] == []
-        node.follow_reboot()
+        node.wait_rebooted(first_boot.strip())
         assert "reboot: Restarting system" in node.console(1000)
 
         driver.wait_rolled_out(1)
