@@ -32,6 +32,12 @@ jobs:
           version=$(tools/version.sh "$GITHUB_REF_NAME")
           echo "version=$version" >>"$GITHUB_OUTPUT"
 
+  test:
+    needs: check
+    permissions:
+      contents: read
+    uses: ./.github/workflows/test.yaml
+
   packages:
     needs: check
     runs-on: ubuntu-24.04
@@ -52,9 +58,9 @@ jobs:
           path: build/packages/
           if-no-files-found: error
 
-  # After the packages, so that nothing is published of a tag that does not build.
+  # After the tests and the packages, so that nothing is published of a tag that fails either.
   registry:
-    needs: [check, packages]
+    needs: [check, test, packages]
     runs-on: ubuntu-24.04
     permissions:
       contents: read
