@@ -40,8 +40,8 @@ LAYERS = {
     "agent/controller": ["agent/manifests"],
     "agent/daemon": ["agent/engine", "agent/pool"],
     "agent/cli/output": ["agent/engine", "agent/pool", "agent/doctor"],
-    "agent/cli/commands": ["agent/cli/output", "agent/controller", "agent/daemon", "agent/sidecar"],
-    "agent/cli": ["agent/cli/commands"],
+    "agent/cli": ["agent/cli/output", "agent/manifests"],
+    "agent/cli/commands": ["agent/cli", "agent/controller", "agent/daemon", "agent/sidecar"],
 }
 
 

@@ -1,5 +1,6 @@
 #include "agent/cli/document_kind.h"
 
+#include "render/owners/node_profile.h"
 #include "render/spec/kinds.h"
 
 namespace nodesmith {

@@ -1,4 +1,4 @@
-// nodesmith: runs one command.
+// nodesmith: the table of its commands, of which it runs one.
 #include <array>
 #include <csignal>
 #include <cstdlib>
