@@ -9,17 +9,16 @@ namespace {
 constexpr const char* keeps_anything = "x-kubernetes-preserve-unknown-fields";
 
 /// A schema has no way to say "in any letter case" or "text, a number or a boolean", so none of these has a type.
-Json lenient_schema(std::string_view type, const FieldShapes& fields) {
+Json lenient_schema(const Shape& shape) {
   Json schema = {{keeps_anything, true}};
-  for (const auto& [prefix, keyword] :
-       {std::pair<std::string_view, const char*>{"list of ", "items"}, {"map of ", "additionalProperties"}}) {
-    if (!type.starts_with(prefix)) continue;
-    schema[keyword] = lenient_schema(type.substr(prefix.size()), fields);
+  if (shape.item) {
+    const char* keyword = shape.holds == Shape::Holds::List ? "items" : "additionalProperties";
+    schema[keyword] = lenient_schema(*shape.item);
     schema[keyword]["nullable"] = true;
     return schema;
   }
-  for (const auto& field : fields) {
-    Json& property = schema["properties"][field.name] = lenient_schema(field.shape.type, field.shape.fields);
+  for (const auto& field : shape.fields) {
+    Json& property = schema["properties"][field.name] = lenient_schema(field.shape);
     // `kubectl explain` calls all that has no type an Object.
     property["description"] = cat('(', field.shape.type, field.required ? ", required" : "", ") ", field.about);
     if (field.shape.reads_null) property["nullable"] = true;
@@ -114,7 +113,7 @@ struct Resource {
 };
 
 Json definition(Resource resource) {
-  Json spec = lenient_schema(resource.spec.type, resource.spec.fields);
+  Json spec = lenient_schema(resource.spec);
   spec.update(typed("object", "Field names match in any letter case. Each field's type is in brackets."));
   resource.columns.push_back(column("Age", "date", ".metadata.creationTimestamp"));
   const Json version = {

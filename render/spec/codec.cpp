@@ -199,13 +199,19 @@ Codec<std::uint64_t> byte_size() {
 }
 
 Codec<std::size_t> choice_among(const Strings& words) {
-  return {{join(words, ", ")}, [words](const Cursor& cursor) -> Result<std::size_t> {
+  return {{.type = join(words, ", "), .words = words}, [words](const Cursor& cursor) -> Result<std::size_t> {
             const std::string value = TRY(scalar(cursor));
             for (std::size_t i = 0; i < words.size(); ++i) {
               if (lower(words[i]) == lower(value)) return i;
             }
             return cursor.invalid(one_of(words)(value), did_you_mean(value, words));
           }};
+}
+
+Shape shape_holding(Shape::Holds holds, Shape item) {
+  return {.type = (holds == Shape::Holds::List ? "list of " : "map of ") + item.type,
+          .holds = holds,
+          .item = std::make_shared<const Shape>(std::move(item))};
 }
 
 Rule one_of(Strings words) {

@@ -49,9 +49,14 @@ class FieldShapes {
 
 /// What the reference page says of a value.
 struct Shape {
+  enum class Holds : std::uint8_t { Value, List, Map };
+
   std::string type;
-  FieldShapes fields;       ///< Of an object, or of each object in a list or map.
-  bool reads_null = false;  ///< Otherwise a null counts as absent.
+  FieldShapes fields;  ///< Of an object.
+  Strings words;       ///< Those to choose from, if it is a choice.
+  Holds holds = Holds::Value;
+  std::shared_ptr<const Shape> item;  ///< Of a list or a map.
+  bool reads_null = false;            ///< Otherwise a null counts as absent.
 };
 struct FieldShape {
   std::string name;
@@ -103,6 +108,8 @@ Status check_key(const Cursor& member, const Rule& rule);
 
 /// Exactly one of these fields must have been given.
 Status require_one_of(const Cursor& object, const std::vector<std::pair<std::string, bool>>& given);
+
+Shape shape_holding(Shape::Holds holds, Shape item);
 
 template <class T>
 Shape shape_of(const Fields<T>& fields) {
@@ -166,7 +173,7 @@ Codec<T> object(Fields<T> fields, const std::function<Status(const Cursor&, T&)>
 
 template <class T>
 Codec<std::vector<T>> list_of(Codec<T> item) {
-  return {{"list of " + item.shape.type, item.shape.fields},
+  return {shape_holding(Shape::Holds::List, std::move(item.shape)),
           [read = std::move(item.read)](const Cursor& cursor) -> Result<std::vector<T>> {
             std::vector<T> all;
             for (const auto& one : TRY(cursor.items(Yaml::Kind::List))) all.push_back(TRY(read(one)));
@@ -177,7 +184,7 @@ Codec<std::vector<T>> list_of(Codec<T> item) {
 /// The user chooses the keys, which `key_rule` checks.
 template <class T>
 Codec<std::map<std::string, T>> map_of(Codec<T> item, const Rule& key_rule = {}) {
-  return {{"map of " + item.shape.type, item.shape.fields},
+  return {shape_holding(Shape::Holds::Map, std::move(item.shape)),
           [read = std::move(item.read), key_rule](const Cursor& cursor) -> Result<std::map<std::string, T>> {
             std::map<std::string, T> all;
             for (const auto& one : TRY(cursor.items(Yaml::Kind::Map))) {

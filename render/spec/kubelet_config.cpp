@@ -23,7 +23,8 @@ Codec<ServiceSpec> kubelet_service_codec() {
                          "StartLimitBurst", "KillMode", "StandardOutput", "StandardError", "SyslogIdentifier",
                          "WorkingDirectory", "User", "Group", "Environment", "EnvironmentFile", "CustomExtra"})),
       group("install", "The `[Install]` section. Its links are made too.", unit_fields({"WantedBy", "RequiredBy"})),
-      {{"variables", "Values for `${NAME}` in `raw` and in the unit. They may hold expressions.", {"map of string"}},
+      {{"variables", "Values for `${NAME}` in `raw` and in the unit. They may hold expressions.",
+        shape_holding(Shape::Holds::Map, {"string"})},
        [](const Cursor&, ServiceSpec&) { return Status(); }},
   });
 }

@@ -152,19 +152,20 @@ Result<RegistrySpec> read_registry(const Cursor& cursor, const Fields<HostFields
 
 Codec<std::vector<RegistrySpec>> configs_codec() {
   const auto fields = registry_fields();
-  return {
-      {"map of object", shape_of(fields).fields}, [fields](const Cursor& cursor) -> Result<std::vector<RegistrySpec>> {
-        std::vector<RegistrySpec> registries;
-        for (const auto& member : TRY(cursor.items(Yaml::Kind::Map))) {
-          auto registry = TRY(read_registry(member, fields));
-          if (std::ranges::find(registries, registry.name, &RegistrySpec::name) != registries.end()) {
-            return fail(Reason::DuplicateField, member.place(), cat("the registry ", registry.name, " is given twice"));
-          }
-          registries.push_back(std::move(registry));
-        }
-        std::ranges::sort(registries, {}, &RegistrySpec::name);
-        return registries;
-      }};
+  return {shape_holding(Shape::Holds::Map, shape_of(fields)),
+          [fields](const Cursor& cursor) -> Result<std::vector<RegistrySpec>> {
+            std::vector<RegistrySpec> registries;
+            for (const auto& member : TRY(cursor.items(Yaml::Kind::Map))) {
+              auto registry = TRY(read_registry(member, fields));
+              if (std::ranges::find(registries, registry.name, &RegistrySpec::name) != registries.end()) {
+                return fail(Reason::DuplicateField, member.place(),
+                            cat("the registry ", registry.name, " is given twice"));
+              }
+              registries.push_back(std::move(registry));
+            }
+            std::ranges::sort(registries, {}, &RegistrySpec::name);
+            return registries;
+          }};
 }
 
 }  // namespace

@@ -184,9 +184,9 @@ Fields<ServiceSpec> unit_fields(const Strings& settings) {
   Fields<ServiceSpec> fields;
   for (const auto& key : settings) {
     if (key == "CustomExtra") {
-      fields.push_back(
-          {{"customExtra", "Further settings by their systemd names, in systemd's syntax.", {"map of string"}},
-           read_custom_extra});
+      fields.push_back({{"customExtra", "Further settings by their systemd names, in systemd's syntax.",
+                         shape_holding(Shape::Holds::Map, {"string"})},
+                        read_custom_extra});
     } else {
       fields.push_back(field_for(known.at(std::ranges::find(known, key, &Directive::key) - known.begin())));
     }

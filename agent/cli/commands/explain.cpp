@@ -11,13 +11,14 @@ struct ExplainOptions {
 };
 
 std::string field_rows(const Shape& shape, const std::string& prefix) {
+  if (shape.item) return field_rows(*shape.item, prefix);
   std::string rows;
   for (const auto& field : shape.fields) {
     rows += cat("| `", prefix, field.name, "` | ", field.shape.type, " | ", field.required ? "Required. " : "",
                 field.about, " |\n");
     std::string inner = prefix + field.name;
-    if (field.shape.type.starts_with("list")) inner += "[]";
-    if (field.shape.type.starts_with("map")) inner += ".*";
+    if (field.shape.holds == Shape::Holds::List) inner += "[]";
+    if (field.shape.holds == Shape::Holds::Map) inner += ".*";
     rows += field_rows(field.shape, inner + '.');
   }
   return rows;

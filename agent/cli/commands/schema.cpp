@@ -32,7 +32,7 @@ Json word_schema(Json offered, Strings words) {
            {{{"enum", std::move(offered)}}, {{"type", Strings{"string", "null"}}, {"pattern", in_any_case(words)}}}}};
 }
 
-Json value_schema(std::string_view type, const FieldShapes& fields, const std::string& pointer);
+Json value_schema(const Shape& shape, const std::string& pointer);
 
 /// A name in another letter case leads to the same schema, by its place in the whole: `pointer` is the object's.
 void add_field(Json& object, const FieldShape& field, Json schema, const std::string& pointer) {
@@ -51,28 +51,25 @@ Json object_schema(const Strings& types, const FieldShapes& fields, const std::s
   Json schema = of_types(types);
   for (const auto& field : fields) {
     const std::string inner = cat(pointer, "/properties/", field.name);
-    add_field(schema, field, value_schema(field.shape.type, field.shape.fields, inner), pointer);
+    add_field(schema, field, value_schema(field.shape, inner), pointer);
   }
   return schema;
 }
 
-Json value_schema(std::string_view type, const FieldShapes& fields, const std::string& pointer) {
-  for (const auto& [prefix, whole, keyword] :
-       {std::tuple<std::string_view, const char*, const char*>{"list of ", "array", "items"},
-        {"map of ", "object", "additionalProperties"}}) {
-    if (!type.starts_with(prefix)) continue;
-    Json schema = of_types({whole, "null"});
-    schema[keyword] = value_schema(type.substr(prefix.size()), fields, cat(pointer, '/', keyword));
+Json value_schema(const Shape& shape, const std::string& pointer) {
+  if (shape.item) {
+    const bool list = shape.holds == Shape::Holds::List;
+    const char* keyword = list ? "items" : "additionalProperties";
+    Json schema = of_types({list ? "array" : "object", "null"});
+    schema[keyword] = value_schema(*shape.item, cat(pointer, '/', keyword));
     return schema;
   }
-  if (type == "object" || type == "mapping") return object_schema({"object", "null"}, fields, pointer);
-  if (type == "string or object") return object_schema({"string", "object"}, fields, pointer);
+  if (!shape.words.empty()) return word_schema(shape.words, shape.words);
+  const std::string& type = shape.type;
+  if (type == "object" || type == "mapping") return object_schema({"object", "null"}, shape.fields, pointer);
+  if (type == "string or object") return object_schema({"string", "object"}, shape.fields, pointer);
   if (type == "boolean") return word_schema({true, false}, {"true", "false", "yes", "no", "y", "n", "on", "off"});
   if (type == "number") return {{"type", Strings{"integer", "string", "null"}}, {"pattern", "^[-+]?[0-9]*$"}};
-  if (contains(type, ", ")) {
-    const Strings words = split(replace_all(cat(type), ", ", ","), ',');
-    return word_schema(words, words);
-  }
   // Text is taken as it was written, whatever type YAML gives it.
   if (type == "string") return of_types({"string", "number", "boolean", "null"});
   return of_types({"string", "number", "null"});
@@ -85,7 +82,7 @@ std::string document_schema(const std::string& api_version, const std::string& k
   const Json text = {{"type", "string"}};
   add_field(schema, {.name = "metadata", .required = true},
             {{"type", "object"}, {"properties", {{"name", text}, {"namespace", text}}}}, "#");
-  add_field(schema, {"spec"}, value_schema(spec.type, spec.fields, "#/properties/spec"), "#");
+  add_field(schema, {"spec"}, value_schema(spec, "#/properties/spec"), "#");
   add_field(schema, {"status"}, of_types({"object", "null"}), "#");
   return print_json(schema);
 }
