@@ -29,7 +29,7 @@ std::optional<std::set<std::int64_t>> parse_cpu_list(std::string_view text) {
 
 /// A Kubernetes quantity in bytes, or a percentage of `total`. 0 if it is neither.
 double bytes_of(std::string_view written, double total) {
-  const auto [number, digits, unit] = parse_quantity(written).value_or(Quantity());
+  const auto [number, digits, unit] = parse_quantity(written, std::chars_format::general).value_or(Quantity());
   if (unit.empty()) return number;
   if (unit == "%") return number == 100 ? 0 : total * number / 100;  // The kubelet takes 100% as "off".
   if (unit == "m") return 0;
