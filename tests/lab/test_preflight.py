@@ -1,4 +1,7 @@
-"""What a real node refuses before anything is written."""
+"""What a real node refuses before anything is written, where its own programs or kernel tell.
+
+tests/unit/engine/preflight_test.cpp has the rest.
+"""
 
 import pytest
 
@@ -17,10 +20,7 @@ def flags(more):
 REFUSALS = {
     "NoSuchCpu": (config('reservedSystemCPUs: "${EXPR|nproc|END}"'), "names CPU 1"),
     "EvictionUnreachable": (config("evictionHard: {memory.available: 64Gi}"), "64Gi"),
-    "CgroupDriverMismatch": (kct(raw=f"{KUBELET_HEADER}cgroupDriver: cgroupfs\n"), "uses systemd"),
     "KubeletFlagInvalid": (flags("--container-runtime=remote"), "removed in 1.27"),
-    "MissingBinary": (kct(service={"execStartPre": ["/usr/bin/no-such-program"]}), "no-such-program"),
-    "NodeNameChange": (flags("--hostname-override=another"), "register as another"),
     "ContainerdConfigInvalid": (cct(main={"rawTOML": 'oom_score = "low"'}), "config dump"),
     "DrainRequired": (cct(main={"root": "/srv/containerd"}), "lose its containers"),
 }

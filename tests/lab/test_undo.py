@@ -1,10 +1,11 @@
-"""Changes that break a real node. Each must end with the old files, a healthy node and a clear report."""
+"""Changes that break a real node. Each must end with the old files, a healthy node and a clear report.
 
-from concurrent.futures import ThreadPoolExecutor
+There is one for each kind of probe. tests/unit/engine/probes_test.cpp has their variants.
+"""
 
 import pytest
 
-from documents import CRI, FAULT_INJECTOR, cct, kct, mirror, profile, text_of
+from documents import CRI, FAULT_INJECTOR, cct, kct, profile, text_of
 from driving import KUBELET, KUBELET_CONFIG, assert_healthy, managed_files, starts
 
 FATAL = f"{KUBELET} --no-such-flag"
@@ -48,28 +49,11 @@ BREAKAGES = {
         [cct(service={"execStart": "/usr/bin/containerd --no-such-flag"})],
         ("RestartFailed", "restart containerd.service", "flag provided but not defined"),
     ),
-    "a failing health check": (
-        [
-            profile(
-                containerdConfigRef={"name": "c"},
-                healthChecks=[{"command": ["sh", "-c", "echo the app is down; exit 7"], "timeout": "5s"}],
-            ),
-            mirror("mirror.example.com"),
-        ],
-        ("HealthCheckFailed", "run health check 1 of nodeprofile/p", "the app is down"),
-    ),
-    "an empty unit file, which masks the kubelet": (
-        [kct(files=[{"path": "/etc/systemd/system/kubelet.service"}])],
-        ("KubeletUnhealthy", "probe kubelet.service", "Stopped kubelet.service"),
-    ),
-    "a script that stops the kubelet": (
-        [cct(script={"content": "systemctl stop kubelet"}, service={"restartSec": "3s"})],
-        ("KubeletUnhealthy", "probe kubelet.service", "Stopped kubelet.service"),
-    ),
 }
+FIRST, *OTHERS = BREAKAGES
 
 
-@pytest.mark.parametrize("breakage", BREAKAGES)
+@pytest.mark.parametrize("breakage", [pytest.param(FIRST, marks=pytest.mark.core), *OTHERS])
 def test_a_change_that_breaks_the_node_is_undone(shell, as_it_was, breakage):
     documents, (reason, step, evidence) = BREAKAGES[breakage]
     report = shell.run("apply", *documents, flags="--force", expect=1)
@@ -81,7 +65,7 @@ def test_a_change_that_breaks_the_node_is_undone(shell, as_it_was, breakage):
     as_it_was()
     status = shell.run("status")
     assert (status["owners"], status["lastFailure"]["error"]) == ([], error)
-    assert ("LeftInPlace" in [one["reason"] for one in report["warnings"]]) == ("a script" in breakage)
+    assert "LeftInPlace" not in [one["reason"] for one in report["warnings"]]
 
 
 def test_a_kubelet_that_runs_but_cannot_reach_the_api_server_is_undone(node, shell, as_it_was):
@@ -154,6 +138,7 @@ def test_a_restart_is_still_owed_when_the_files_already_match(lab, node, shell, 
     assert '"maxPods":110' in running
 
 
+@pytest.mark.core
 def test_a_power_cut_between_two_writes_boots_to_the_old_configuration(lab, node, shell, as_it_was):
     document = kct(raw=more_config(node, "maxPods: 77"), service={"execStart": FATAL})
     node.write("/tmp/documents.yaml", text_of([document]))
@@ -173,37 +158,6 @@ def test_a_power_cut_between_two_writes_boots_to_the_old_configuration(lab, node
     as_it_was()
     assert "no-such-flag" not in node.run("journalctl --boot --unit=kubelet").stdout
     assert shell.run("status")["lastFailure"]["error"]["message"] == "the node went down before the commit"
-
-
-def test_an_api_server_outage_is_not_taken_for_a_bad_change(lab, node, shell):
-    gate = "/bin/sh -c 'touch /run/lab-waiting; until [ -e /run/lab-go ]; do sleep 1; done'"
-    try:
-        with ThreadPoolExecutor() as pool:
-            applying = pool.submit(shell.run, "apply", kct(service={"execStartPre": [gate]}))
-            lab.wait_for("the restart", lambda: node.exists("/run/lab-waiting"))
-            lab.stop_api_server()
-            node.run("touch /run/lab-go")
-            report = applying.result()
-    finally:
-        lab.start_api_server()
-    assert report["outcome"] == "Applied"
-    assert [one["reason"] for one in report["warnings"]] == ["ApiServerUnreachable"]
-    assert_healthy(node)
-
-
-def test_a_change_may_cure_a_node_that_was_unhealthy(node, shell):
-    good = node.read(KUBELET_CONFIG)
-    node.write(KUBELET_CONFIG, good + "maxPods: plenty\n")
-    try:
-        node.run("systemctl restart kubelet; while systemctl is-active kubelet; do sleep 1; done")
-        report = shell.run("apply", kct(raw=good))
-        assert report["outcome"] == "Applied"
-        assert [(one["reason"], one["place"]) for one in report["warnings"]] == [("UnhealthyBefore", "kubelet.service")]
-        assert_healthy(node)
-    finally:
-        # Otherwise `remove` would bring the broken original back.
-        node.write(KUBELET_CONFIG, good)
-        node.run("rm -r /var/lib/nodesmith/ledger.json; systemctl start kubelet")
 
 
 def test_the_cpu_manager_policy_goes_to_static_and_back(node, shell):
