@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# ./dev test [TIER...] [-- ARGS]. A tier that cannot run here is skipped, unless it was asked for or CI is set.
+# ./dev test [TIER...] [-- ARGS]. A tier that cannot run here is skipped, unless it was named or CI is set.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/common.sh
 source tools/parts.sh
 
-known=(unit cli cluster lab sanitized arm64 package)
+usual=(unit cli cluster core)
+all=(unit cli cluster lab sanitized arm64 package)
+known=(all core "${all[@]}")
 cli_packages=(python3-pytest python3-yaml systemd patch binutils debian-archive-keyring openssl zstd busybox-static
   python3-jsonschema)
 pytest=("$python" -m pytest)
@@ -16,13 +18,13 @@ pytest_aside=("${pytest[@]}" -p no:cacheprovider)
 why_not() {
   if [[ $1 =~ arm64|package && $own_arch != amd64 ]]; then
     echo "it needs x86-64"
-  elif [[ $1 =~ cluster|lab|package ]] && ((EUID != 0)); then
+  elif [[ $1 =~ cluster|core|lab|package ]] && ((EUID != 0)); then
     echo "it needs root"
   elif [[ $1 =~ arm64|package ]] && ! command -v apt-get >/dev/null; then
     echo "it needs Debian 12"
   elif [[ $1 == sanitized ]] && ! command -v apt-get clang++-19 >/dev/null; then
     echo "it needs clang 19"
-  elif [[ $1 =~ cluster|lab ]]; then
+  elif [[ $1 =~ cluster|core|lab ]]; then
     install_lab >&2
     "$python" -m nodelab check || true
   fi
@@ -68,32 +70,44 @@ test_whole_lab() {
 
 # Always in this order, since the lab's nodes run until pytest ends.
 test_native() {
-  local folders=() status=0
+  local selection=() status=0
   ! has unit || build/tests/unit-tests
-  if has lab && (($# == 0)); then
-    # The cluster tier mostly waits, and the cli tier uses that time.
-    ! has cli || start_part cli "${pytest_aside[@]}" tests/cli
-    ! has cluster || "${pytest[@]}" tests/cluster || status=$?
-    test_whole_lab
-    return "$status"
+  if (($#)); then
+    ! has cli || selection+=(tests/cli)
+    ! has cluster || selection+=(tests/cluster)
+    ! has lab || selection+=(tests/lab)
+    ((${#selection[@]} == 0)) || "${pytest[@]}" "${selection[@]}" "$@"
+    ! has core || "${pytest[@]}" tests/lab -m core "$@"
+    return
   fi
-  ! has cli || folders+=(tests/cli)
-  ! has cluster || folders+=(tests/cluster)
-  ! has lab || folders+=(tests/lab)
-  ((${#folders[@]} == 0)) || "${pytest[@]}" "${folders[@]}" "$@"
+  if has cli && has cluster; then
+    # The cluster tier mostly waits, and the cli tier uses that time.
+    start_part cli "${pytest_aside[@]}" tests/cli
+  elif has cli; then
+    "${pytest[@]}" tests/cli || status=$?
+  fi
+  ! has cluster || "${pytest[@]}" tests/cluster || status=$?
+  if has lab; then
+    test_whole_lab
+  elif has core; then
+    "${pytest[@]}" tests/lab -m core || status=$?
+  fi
+  finish_parts
+  return "$status"
 }
 
-asked=()
+asked=() everything=false
 while (($#)) && [[ $1 != -- ]]; do
   [[ " ${known[*]} " == *" $1 "* ]] || die "there is no tier \"$1\"; choose from: ${known[*]}"
-  asked+=("$1")
+  if [[ $1 == all ]]; then everything=true; else asked+=("$1"); fi
   shift
 done
 (($#)) && shift
 required=${CI:-${asked[*]}}
-# pytest fails when its arguments select nothing, as they mostly would in the last two tiers.
+! $everything || asked=("${all[@]}")
+# With arguments for pytest, any test of the lab may be meant.
 ((${#asked[@]} || $# == 0)) || asked=(unit cli cluster lab)
-((${#asked[@]})) || asked=("${known[@]}")
+((${#asked[@]})) || asked=("${usual[@]}")
 
 tiers=() native=() aside=() skipped=()
 for tier in "${asked[@]}"; do

@@ -26,6 +26,7 @@ def run_pod(lab, node):
     lab.kubectl("delete", "pods", "--all")
 
 
+@pytest.mark.core
 def test_a_kubelet_config_is_applied_under_a_running_workload_and_then_left_alone(lab, node, daemon_set, run_pod):
     sample = OUTSIDE / "samples/my-kubelet.yaml"
     workload = run_pod("workload", BUSYBOX_IMAGE)

@@ -106,6 +106,7 @@ def fleet(lab, node, programs, image, recording):
     assert_healthy(node)
 
 
+@pytest.mark.core
 def test_the_first_install_configures_each_pool_one_node_at_a_time(fleet, recording):
     fleet.assert_max_pods(fleet.blue, 71)
     fleet.assert_max_pods(fleet.green, 81)
@@ -113,6 +114,7 @@ def test_the_first_install_configures_each_pool_one_node_at_a_time(fleet, record
     assert most_at_once(recording, "blue") == 1
 
 
+@pytest.mark.core
 def test_an_edit_of_a_kubelet_config_rolls_its_pool_and_never_touches_the_other(lab, fleet):
     def traces():
         pods = [pod["metadata"]["uid"] for pod in fleet.green.objects("pods")]
