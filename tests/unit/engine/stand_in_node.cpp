@@ -207,6 +207,7 @@ Finished StandInNode::run_program(const Command& command) {
     for (const auto& name : packages) listed += cat("ii |", name, "|amd64|1.0|\n");
     return exits(0, listed);
   }
+  if (program == "/bin/sh" && words[2].starts_with("echo ")) return exits(0, words[2].substr(5));
   if (program == "/bin/sh" && words.size() == 5 && words[3].starts_with("/proc/sys/")) {
     files.write(words[3], words[4] + '\n');
     return exits(0);
