@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Each folder may include itself, those that it names, and all that they may. It names only those above it.
-LAYERS = {
+LAYERS: dict[str, list[str]] = {
     "base": [],
     "templates": [],
     "hostexec": ["base"],
