@@ -30,6 +30,7 @@ bool same_registry(const std::string& a, const std::string& b) {
 
 /// Fills in what the document left out.
 Status read_secret(Credentials& into, const Document& secret, const std::string& host) {
+  // Like a document, and not as strict JSON: a stored revision whose Secret was typed by hand must stay readable.
   const auto pull_secret =
       TRY(parse_first_yaml(TRY(secret_value(secret, ".dockerconfigjson")), secret.title() + ": .dockerconfigjson"));
   const Yaml* login = nullptr;
