@@ -57,7 +57,7 @@ Status ClassWriter::provide(const std::string& name, const RuntimeClass& wanted)
   if (!result) return result.error().reason == Reason::ApiConflict ? Status() : Failure(result.error());
   log_step(cat(exists ? "update" : "create", " the RuntimeClass ", name));
   written_[name] = {wanted, runtime_class_from(*result)};
-  classes_->advertisement(*result);
+  classes_->offer(*result);
   return {};
 }
 

@@ -35,7 +35,7 @@ Status NodeWriter::settle_doubt() {
   auto node = client_.patch(doubt_->first, doubt_->second);
   if (!node && node.error().reason != Reason::ApiServerUnreachable) node = client_.get(doubt_->first);
   if (!node && node.error().reason != Reason::ApiNotFound) return Failure(node.error());
-  if (node) nodes_->advertisement(*node);
+  if (node) nodes_->offer(*node);
   doubt_.reset();
   return {};
 }
@@ -104,7 +104,7 @@ Result<bool> NodeWriter::send(const PoolNode& wanted, const Json& patch) {
   if (!written) return is_overtaken(written.error()) ? Result<bool>(false) : Failure(written.error());
   const Json& object = nodes_->objects().at(wanted.name);
   tell(node_from(object), wanted, text_at(object, {"metadata", "uid"}));
-  nodes_->advertisement(*written);
+  nodes_->offer(*written);
   return true;
 }
 
@@ -143,7 +143,7 @@ Result<bool> NodeWriter::write_conditions(const StatusesByNode& statuses, WallTi
   for (const auto& [name, patch] : patches) {
     const auto written = client_.patch_strategically(names::node_path(name) + "/status", patch);
     if (!written && !is_overtaken(written.error())) return Failure(written.error());
-    if (written) nodes_->advertisement(*written);
+    if (written) nodes_->offer(*written);
   }
   return patches.size() < most_writes_per_pass;
 }

@@ -73,7 +73,7 @@ Status Reconciler::settle_finalizer(const Json& profile, bool needed) {
   if ((std::erase(finalizers, Json(names::finalizer)) > 0) == needed) return {};
   if (needed) finalizers.emplace_back(names::finalizer);
   const Json metadata = {{"finalizers", finalizers}, {"resourceVersion", at(profile, {"metadata", "resourceVersion"})}};
-  profiles_->advertisement(
+  profiles_->offer(
       TRY(client_.patch(names::profile_path(text_at(profile, {"metadata", "name"})), {{"metadata", metadata}})));
   return {};
 }
@@ -93,7 +93,7 @@ Status Reconciler::write_pool(const Pool& pool, const Validity& validity, const 
     profile = TRY(client_.apply(
         names::profile_path(pool.name) + "/status",
         {{"apiVersion", names::api_version}, {"kind", "NodeProfile"}, {"metadata", metadata}, {"status", status}}));
-    profiles_->advertisement(profile);
+    profiles_->offer(profile);
     const std::string message = text_at(status, {"message"});
     if (at(last, {"phase"}) != status["phase"] || at(last, {"revision"}) != status["revision"])
       log_step(cat(pool.name, ", revision ", pool.revision.empty() ? "none" : pool.revision, ": ",

@@ -43,7 +43,7 @@ Status SmokeWriter::start(const SmokeOrder& order, const Json& profile) {
   }
   log_step(cat(order.node, ": start a smoke pod for ", order.advertisement.name));
   refusals_.erase(slot);
-  pods_->advertisement(*created);
+  pods_->offer(*created);
   return {};
 }
 

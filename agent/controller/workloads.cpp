@@ -85,7 +85,7 @@ Status Workloads::store_revision(const Json& profile, Json secret) {
   if (secrets_->objects().contains(key_of(text_at(secret, {"metadata", "name"})))) return {};
   set_owner(secret, profile);
   const auto created = client_.create(secrets_path_, secret);
-  if (created) secrets_->advertisement(*created);
+  if (created) secrets_->offer(*created);
   return created || created.error().reason == Reason::ApiConflict ? Status() : Failure(created.error());
 }
 
@@ -102,7 +102,7 @@ Status Workloads::settle_daemon_set(const Json& profile, Json wanted, bool neede
   const std::string manifest = json_text(wanted);
   if (exists && applied_[name] == manifest + text_at(present->second, {"edition"})) return {};
   const Json result = TRY(client_.apply(path, wanted));
-  daemon_sets_->advertisement(result);
+  daemon_sets_->offer(result);
   applied_[name] = manifest + text_at(only_edition(result), {"edition"});
   return {};
 }

@@ -54,7 +54,7 @@ std::string NodeLink::orders() const {
 Status NodeLink::write(const NodeReport& report, const std::string& version) {
   Json metadata = {{"annotations", {{names::report_prefix + membership_.pool, report_text(report)}}}};
   if (!version.empty()) metadata["resourceVersion"] = version;
-  cache_->advertisement(TRY(client_.patch(path_, {{"metadata", metadata}})));
+  cache_->offer(TRY(client_.patch(path_, {{"metadata", metadata}})));
   return {};
 }
 
@@ -90,7 +90,7 @@ bool NodeLink::take(const Turn& turn, const NodeReport& report) {
     }
     const auto fresh = written.error().reason == Reason::ApiConflict ? client_.get(path_) : Failure(written.error());
     if (!fresh) break;
-    cache_->advertisement(*fresh);
+    cache_->offer(*fresh);
   }
   missed_turn_ = true;
   return false;

@@ -21,7 +21,7 @@ class Follower final : public WatchCache {
 
   [[nodiscard]] const std::map<std::string, Json>& objects() const override { return store_.objects(); }
   [[nodiscard]] std::optional<Problem> trouble() const override { return trouble_; }
-  void advertisement(const Json& object) override { store_.advertisement(object); }
+  void offer(const Json& object) override { store_.offer(object); }
 
   /// Takes in what libcurl has received, and starts the next request if it is due.
   void advance();

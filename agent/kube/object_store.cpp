@@ -41,7 +41,7 @@ void ObjectStore::put(const std::string& key, Json kept) {
 void ObjectStore::begin_list() {
   listed_.clear();
   // The list reflects every write so far. It must win even with lower versions, as after a restore of etcd.
-  advertised_.clear();
+  offered_.clear();
 }
 
 void ObjectStore::add_listed(Json object) {
@@ -54,13 +54,11 @@ void ObjectStore::add_listed(Json object) {
 
 void ObjectStore::end_list(const std::string& version) {
   version_ = version;
-  std::erase_if(advertised_, [&](const auto& advertisement) { return advertisement.second <= as_number(version); });
-  const auto gone = [&](const auto& held) {
-    return !listed_.contains(held.first) && !advertised_.contains(held.first);
-  };
+  std::erase_if(offered_, [&](const auto& offer) { return offer.second <= as_number(version); });
+  const auto gone = [&](const auto& held) { return !listed_.contains(held.first) && !offered_.contains(held.first); };
   if (std::erase_if(objects_, gone) > 0) changed_ = true;
   for (auto& [key, kept] : listed_) {
-    if (!kept.is_null() && !advertised_.contains(key)) put(key, std::move(kept));
+    if (!kept.is_null() && !offered_.contains(key)) put(key, std::move(kept));
   }
   listed_.clear();
 }
@@ -71,15 +69,14 @@ void ObjectStore::take_event(const std::string& type, Json object) {
   version_ = version;
   const std::int64_t reached = as_number(version);
   const std::string key = object_key(object);
-  const auto advertisement = advertised_.find(key);
-  if (type != "BOOKMARK" && has_name(object) &&
-      (advertisement == advertised_.end() || advertisement->second <= reached)) {
-    advertised_.erase(key);
+  const auto offer = offered_.find(key);
+  if (type != "BOOKMARK" && has_name(object) && (offer == offered_.end() || offer->second <= reached)) {
+    offered_.erase(key);
     if (type != "DELETED") put(key, cut_down(std::move(object)));
     if (type == "DELETED" && objects_.erase(key) > 0) changed_ = true;
   }
-  // An advertisement that the watch has passed in silence is outside the selectors.
-  std::erase_if(advertised_, [&](const auto& passed) {
+  // An offer that the watch has passed in silence is outside the selectors.
+  std::erase_if(offered_, [&](const auto& passed) {
     if (passed.second >= reached) return false;
     objects_.erase(passed.first);
     changed_ = true;
@@ -87,14 +84,14 @@ void ObjectStore::take_event(const std::string& type, Json object) {
   });
 }
 
-void ObjectStore::advertisement(Json object) {
+void ObjectStore::offer(Json object) {
   const std::int64_t version = as_number(version_of(object));
   // The watch has told of that version already, and perhaps of the object's deletion since.
   if (!has_name(object) || version <= as_number(version_)) return;
   const std::string key = object_key(object);
   if (const auto held = objects_.find(key); held != objects_.end() && as_number(version_of(held->second)) > version)
     return;
-  advertised_[key] = version;
+  offered_[key] = version;
   put(key, cut_down(std::move(object)));
 }
 

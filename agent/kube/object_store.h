@@ -20,7 +20,7 @@ class ObjectStore {
   void end_list(const std::string& version);
   /// ADDED, MODIFIED, DELETED or BOOKMARK.
   void take_event(const std::string& type, Json object);
-  void advertisement(Json object);
+  void offer(Json object);
 
   [[nodiscard]] const Collection& spec() const { return spec_; }
   [[nodiscard]] const std::map<std::string, Json>& objects() const { return objects_; }
@@ -35,8 +35,8 @@ class ObjectStore {
 
   Collection spec_;
   std::map<std::string, Json> objects_;
-  std::map<std::string, Json> listed_;  ///< A null stands for an object that we have already, to save memory.
-  std::map<std::string, std::int64_t> advertised_;  ///< The versions of those objects that are ahead of `version_`.
+  std::map<std::string, Json> listed_;           ///< A null stands for an object that we have already, to save memory.
+  std::map<std::string, std::int64_t> offered_;  ///< The versions of those objects that are ahead of `version_`.
   std::string version_;
   bool changed_ = false;
 };

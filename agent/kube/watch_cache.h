@@ -31,7 +31,7 @@ class WatchCache {
   /// ApiServerUnreachable as long as the server may only be starting.
   [[nodiscard]] virtual std::optional<Problem> trouble() const = 0;
   /// Takes in what a write has returned. No older version replaces it afterwards.
-  virtual void advertisement(const Json& object) = 0;
+  virtual void offer(const Json& object) = 0;
 };
 
 class WatchCaches {

@@ -53,7 +53,7 @@ Status refuse_mixed_spelling(const ConfigPart& main) {
 }  // namespace
 
 ConfigDraft::ConfigDraft(const RenderContext& context, ConfigMode mode, ContainerdSetup setup)
-    : bench_(&context),
+    : context_(&context),
       mode_(mode),
       setup_(std::move(setup)),
       seed_(setup_.exists ? "" : setup_.parts.front().file.text()) {}
@@ -99,7 +99,7 @@ Status ConfigDraft::set_raw(const TomlFile& raw, const std::string& place) {
     TRY(verbatim ? set_in(part, key, value, secret) : set(config_key::fixed(key), value, secret));
   }
   if (!raw.has({"imports"})) return {};
-  setup_ = TRY(load_containerd(bench_->facts, setup_.parts.front().file.text()));
+  setup_ = TRY(load_containerd(context_->facts, setup_.parts.front().file.text()));
   return {};
 }
 
@@ -124,15 +124,15 @@ Status ConfigDraft::set(const ConfigKey& key, const std::optional<std::string>& 
 
 Status ConfigDraft::set_in(ConfigPart& part, const TomlKey& key, const std::optional<std::string>& value, bool secret) {
   part.file = TRY(toml_edit(part.file, key, value)).file;
-  const std::string path = TRY(bench_->node.follow(part.file.name()));
+  const std::string path = TRY(context_->node.follow(part.file.name()));
   std::erase_if(keys_, [&](const SharedKey& other) { return other.path == path && is_within(other.key, key); });
-  keys_.push_back({path, key, value, {.restart = {bench_->facts.containerd_unit}}, secret, seed_});
+  keys_.push_back({path, key, value, {.restart = {context_->facts.containerd_unit}}, secret, seed_});
   return {};
 }
 
 Status ConfigDraft::require_cri() const {
   const auto file = setup_.cri_disabled_by();
-  if (!file && ignores_cri_settings(setup_, bench_->facts)) {
+  if (!file && ignores_cri_settings(setup_, context_->facts)) {
     return fail(Reason::ConfigVersionMismatch, setup_.path,
                 "it is a version 1 file, whose CRI settings containerd 2 ignores",
                 "convert it to a later version, or use main.mode: Replace");
@@ -152,12 +152,12 @@ std::string ConfigDraft::default_config_path() const {
 Status ConfigDraft::finish() {
   if (std::ranges::any_of(keys_, [](const SharedKey& one) { return is_cri_key(one.key); })) TRY(require_cri());
   if (mode_ != ConfigMode::Replace) {
-    bench_->resources.keys.insert(bench_->resources.keys.end(), keys_.begin(), keys_.end());
+    context_->resources.keys.insert(context_->resources.keys.end(), keys_.begin(), keys_.end());
     return {};
   }
-  WholeFile file{setup_.path, setup_.parts.front().file.text(), {.restart = {bench_->facts.containerd_unit}}};
+  WholeFile file{setup_.path, setup_.parts.front().file.text(), {.restart = {context_->facts.containerd_unit}}};
   if (std::ranges::any_of(keys_, &SharedKey::secret)) file.mode = 0600;
-  return bench_->declare(std::move(file));
+  return context_->declare(std::move(file));
 }
 
 }  // namespace nodesmith

@@ -36,7 +36,7 @@ class ConfigDraft {
   Status set_in(ConfigPart& part, const TomlKey& key, const std::optional<std::string>& value, bool secret);
   Status set_raw(const TomlFile& raw, const std::string& place);
 
-  const RenderContext* bench_;
+  const RenderContext* context_;
   ConfigMode mode_;
   ContainerdSetup setup_;
   std::string seed_;

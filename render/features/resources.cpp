@@ -27,15 +27,15 @@ Status RenderContext::declare(WholeFile file, bool replace_link) const {
 
 Result<std::vector<Artifact>> RenderContext::choose(std::vector<Artifact> artifacts, const DownloadSpec& download,
                                                     const std::string& place) const {
-  Strings advertised;
+  Strings available;
   for (auto& artifact : artifacts) {
-    add_once(advertised, artifact.architecture);
+    add_once(available, artifact.architecture);
     artifact.download = download;
   }
   std::erase_if(artifacts, [&](const Artifact& one) { return !is_among(one.architecture, {"", facts.architecture}); });
   if (!artifacts.empty()) return artifacts;
   return fail(Reason::WrongArchitecture, place,
-              cat("the node is ", facts.architecture, ", and there are artifacts only for ", join(advertised, " and ")),
+              cat("the node is ", facts.architecture, ", and there are artifacts only for ", join(available, " and ")),
               "add one, or give this profile a pool of one architecture");
 }
 

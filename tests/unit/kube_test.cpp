@@ -51,17 +51,17 @@ TEST_CASE("events come out whole wherever the reads end") {
 TEST_CASE("an offered object yields to newer events only, and stays deleted") {
   ObjectStore store({});
   store.end_list("8");
-  store.advertisement(object("a", 10, 2));
+  store.offer(object("a", 10, 2));
   store.take_event("MODIFIED", object("a", 9, 1));
   CHECK(store.objects().at("a")["value"] == 2);
   store.take_changed();
   store.take_event("MODIFIED", object("a", 11, 2));
   CHECK_FALSE(store.take_changed());
   store.take_event("DELETED", object("a", 12));
-  store.advertisement(object("a", 11, 2));
+  store.offer(object("a", 11, 2));
   CHECK(store.objects().empty());
 
-  store.advertisement(object("unselected", 13));
+  store.offer(object("unselected", 13));
   store.take_event("BOOKMARK", object("", 14));
   CHECK(store.objects().empty());
 }
@@ -73,7 +73,7 @@ TEST_CASE("a list replaces the objects once it is complete, but for what was wri
   store.begin_list();
   store.add_listed(object("same", 2));
   store.add_listed(object("written", 3, 1));
-  store.advertisement(object("written", 6, 2));
+  store.offer(object("written", 6, 2));
   CHECK(store.objects().contains("gone"));
   store.end_list("5");
   CHECK(names(store.objects()) == Strings{"same", "written"});
