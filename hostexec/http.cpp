@@ -5,12 +5,12 @@
 namespace nodesmith {
 namespace {
 
-constexpr std::size_t most_bytes = 4U << 20U;
+constexpr std::size_t most_answer_bytes = 4U << 20U;
 
 std::size_t take_body(char* data, std::size_t /*one*/, std::size_t size, void* response) {
   std::string& body = static_cast<HttpResponse*>(response)->body;
   body.append(data, size);
-  return body.size() > most_bytes ? 0 : size;
+  return body.size() > most_answer_bytes ? 0 : size;
 }
 
 std::size_t take_header(char* data, std::size_t /*one*/, std::size_t size, void* response) {

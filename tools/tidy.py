@@ -31,8 +31,9 @@ def inputs_by_unit(build: Path) -> dict[Path, list[Path]]:
 
 
 def command_for(inputs: list[Path], build: Path) -> list[str | Path]:
-    # libstdc++ 12 calls a deprecated function of its own in its stable sorts.
-    command: list[str | Path] = [CLANG_TIDY, "--quiet", "-p", build, "--extra-arg=-Wno-deprecated-declarations"]
+    # libstdc++ 12 calls a deprecated function of its own in its stable sorts, and one of our flags is GCC's alone.
+    quiet = ["--extra-arg=-Wno-deprecated-declarations", "--extra-arg=-Wno-unknown-warning-option"]
+    command: list[str | Path] = [CLANG_TIDY, "--quiet", "-p", build, *quiet]
     # One of dtl's members does not compile. Like GCC, clang then looks at it only if it is used.
     if any(path.name == "dtl.hpp" for path in inputs):
         command += ["--extra-arg=-fdelayed-template-parsing", "--extra-arg=-Wno-delayed-template-parsing-in-cxx20"]

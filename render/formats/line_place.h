@@ -10,7 +10,7 @@
 namespace nodesmith {
 
 /// "NAME:LINE", or "line LINE" for a text without a name, such as one in a document's field.
-inline std::string line_place(std::string_view name, std::int64_t line) {
+std::string line_place(std::string_view name, std::integral auto line) {
   return cat(name, name.empty() ? "line " : ":", line);
 }
 

@@ -86,7 +86,7 @@ struct SmokeSite : Site {
   }
 };
 
-const std::string all = "plugin ready/a shared";
+const std::string all_labels = "plugin ready/a shared";
 
 TEST_CASE_METHOD(Site, "ready labels follow the checks, and enabling labels stay once they have passed") {
   const NodeReport passing = report();
@@ -94,7 +94,7 @@ TEST_CASE_METHOD(Site, "ready labels follow the checks, and enabling labels stay
   fail_check();
   CHECK(settle().empty());
   report() = passing;
-  CHECK(settle() == all);
+  CHECK(settle() == all_labels);
   fail_check();
   CHECK(settle() == "plugin");
   CHECK(why() == "no device");
@@ -115,7 +115,7 @@ TEST_CASE_METHOD(Site, "an offer is ready only once its resources are allocatabl
   CHECK(settle() == "plugin");
   CHECK(why() == "the node has no allocatable x/memory");
   node().allocatable = advertisement().allocatable;
-  CHECK(settle() == all);
+  CHECK(settle() == all_labels);
 }
 
 TEST_CASE_METHOD(Site, "a label that offers share stays while any of them is ready") {
@@ -143,7 +143,7 @@ TEST_CASE_METHOD(Site, "labels follow the revision that the node has applied, an
   if (foreign) node().labels["plugin"] = "on";
   pool().revision = report().revision = "next";
   pool().advertisements["next"] = {};
-  CHECK(settle() == all);
+  CHECK(settle() == all_labels);
   report().applied = "next";
   CHECK(settle() == (foreign ? "plugin" : ""));
   CHECK(node().advertisements.empty());
@@ -164,7 +164,7 @@ TEST_CASE_METHOD(Site, "while a revision or a report is lacking, labels stay") {
   settle();
   SECTION("the revision") { pool().advertisements.clear(); }
   SECTION("the report") { node().reports.clear(); }
-  CHECK(settle() == all);
+  CHECK(settle() == all_labels);
 }
 
 TEST_CASE_METHOD(Site, "an agent that removes a handler of an unreadable revision does not wait for ever") {
@@ -181,7 +181,7 @@ TEST_CASE_METHOD(Site, "under Retain the labels stay, and are forgotten") {
   settle();
   SECTION("the node leaves") { node().labels.erase("pool"); }
   SECTION("the profile is deleted") { fleet.pools.clear(); }
-  CHECK(settle() == all);
+  CHECK(settle() == all_labels);
   CHECK(node().advertisements.empty());
 }
 
@@ -189,9 +189,9 @@ TEST_CASE_METHOD(Site, "under Revert the labels go with the report that the node
   pool().reverts = true;
   settle();
   node().labels.erase("pool");
-  CHECK(settle() == all);
+  CHECK(settle() == all_labels);
   node().reverting = {"p"};
-  CHECK(settle() == all);
+  CHECK(settle() == all_labels);
   report() = {.state = NodeReport::State::Applied, .revision = empty_revision};
   step();
   CHECK(node().labels.empty());
@@ -210,7 +210,7 @@ TEST_CASE_METHOD(SmokeSite, "a pod that has succeeded is deleted only once its v
   pod().state = State::Succeeded;
   Fleet unwritten = fleet;
   CHECK(decide_advertisements(unwritten, pods, time).keep.size() == 1);
-  CHECK(settle() == all);
+  CHECK(settle() == all_labels);
   CHECK(pods.empty());
   CHECK(started == 1);
 }
@@ -219,7 +219,7 @@ TEST_CASE_METHOD(SmokeSite, "a pass stands while a new proof is pending, and no 
   end_pod(State::Succeeded);
   SECTION("after a reboot") { node().boot_id = "b2"; }
   SECTION("after an edit") { advertisement().digest = "d2"; }
-  CHECK(settle() == all);
+  CHECK(settle() == all_labels);
   CHECK(started == 2);
   CHECK(end_pod(State::Failed) == "plugin");
 }
@@ -245,7 +245,7 @@ TEST_CASE_METHOD(SmokeSite, "a pod that has failed stays, until a retry or the e
   SECTION("the rest") { time += 1s; }
   settle();
   CHECK(pod().uid == "2");
-  CHECK(end_pod(State::Succeeded) == all);
+  CHECK(end_pod(State::Succeeded) == all_labels);
 }
 
 TEST_CASE_METHOD(SmokeSite, "the timeout runs only for a pod that is scheduled, and says how far it got") {

@@ -217,19 +217,23 @@ Strings keys_held_by(const Ledger& ledger, const std::string& owner) {
   return places;
 }
 
+/// With no owners, and with no message if the key is as we left it.
+Drift drift_of_key(const std::string& path, KeyFormat format, const KeyRecord& key, const Result<Opened>& file) {
+  const auto found = file ? key_difference(key, *file, format) : Failure(file.error());
+  if (!found) return {{Reason::Drift, path, found.error().message}, {}, found.error().place};
+  const bool exposed = found->empty() && key.secret && file->state.mode != private_mode;
+  return {{Reason::Drift, path, exposed ? cat("its mode has been changed to ", octal(file->state.mode)) : *found}};
+}
+
 Result<std::vector<Drift>> drifted_keys(const Ledger& ledger, const NodeFiles& node) {
   std::vector<Drift> drifts;
   for (const auto& [path, shared] : ledger.shared) {
     const auto file = open_shared(node, path, shared.format);
     for (const auto& key : shared.keys) {
-      const auto found = file ? key_difference(key, *file, shared.format) : Failure(file.error());
-      std::string changed = found ? *found : found.error().message;
-      if (changed.empty() && key.secret && file->state.mode != private_mode)
-        changed = cat("its mode has been changed to ", octal(file->state.mode));
-      if (changed.empty()) continue;
-      const Problem problem{Reason::Drift, path, std::move(changed)};
-      auto same = std::ranges::find(drifts, problem, &Drift::problem);
-      if (same == drifts.end()) same = drifts.insert(same, {problem, {}, found ? "" : found.error().place});
+      const Drift drift = drift_of_key(path, shared.format, key, file);
+      if (drift.problem.message.empty()) continue;
+      auto same = std::ranges::find(drifts, drift.problem, &Drift::problem);
+      if (same == drifts.end()) same = drifts.insert(same, drift);
       for (const auto& owner : key.owners) add_once(same->owners, owner);
     }
   }

@@ -115,19 +115,19 @@ current-context: a
   files.write(cat("/proc/", getpid(), "/stat"), cat(getpid(), " (nodesmith) S ", join(Strings(20, "1"), " ")));
 }
 
-Report StandInNode::plan(const std::string& documents) {
+Report StandInNode::plan(const std::string& documents) const {
   Request asked = request;
   asked.owners = must(read_input({{"documents", documents}})).owners;
   return preview(node, asked);
 }
 
-Report StandInNode::apply(const std::string& documents) {
+Report StandInNode::apply(const std::string& documents) const {
   Request asked = request;
   asked.owners = must(read_input({{"documents", documents}})).owners;
   return make_change(node, asked);
 }
 
-Report StandInNode::remove_all() {
+Report StandInNode::remove_all() const {
   Request asked = request;
   asked.action = Action::Remove;
   asked.all = true;

@@ -43,9 +43,9 @@ class StandInNode : Clock {
   StandInNode& operator=(const StandInNode&) = delete;
   ~StandInNode() override { use_clock(nullptr); }
 
-  Report plan(const std::string& documents);
-  Report apply(const std::string& documents);
-  Report remove_all();
+  Report plan(const std::string& documents) const;
+  Report apply(const std::string& documents) const;
+  Report remove_all() const;
 
   /// From now on, `unit` behaves so whenever it starts while `path` has `text` in it.
   void behave(const std::string& unit, const std::string& path, const std::string& text, Behaviour behaviour);
@@ -110,7 +110,7 @@ class StandInNode : Clock {
   std::vector<Rule> rules_;
 };
 
-inline Finished exits(int status, std::string output = {}) {
+inline Finished exits(int status, const std::string& output = {}) {
   return {output, output, status, status == 0 ? "" : cat("exited with status ", status)};
 }
 
