@@ -7,6 +7,7 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <array>
 #include <istream>
 #include <map>
 #include <set>
@@ -64,8 +65,12 @@ class Feed final : public std::streambuf {
     setg(eback(), egptr(), egptr() + std::min(portion, end_ - egptr()));
     bytes_ += egptr() - gptr();
     // No token is without one of these, in it or after it.
-    marks_ += std::count_if(
-        gptr(), egptr(), [](char c) { return std::string_view("[]{},:?&*!#\"'").find(c) != std::string_view::npos; });
+    static constexpr auto is_mark = [] {
+      std::array<bool, 256> table{};
+      for (const unsigned char mark : std::string_view("[]{},:?&*!#\"'")) table[mark] = true;
+      return table;
+    }();
+    for (const char* at = gptr(); at != egptr(); ++at) marks_ += is_mark[static_cast<unsigned char>(*at)] ? 1 : 0;
     return traits_type::to_int_type(*gptr());
   }
 
