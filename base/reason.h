@@ -45,6 +45,7 @@
   X(ContainerdConfigInvalid, 1, "Preflight: containerd rejects the new config, or would start without CRI.") \
   X(KubeletConfigInvalid, 1, "Preflight: the kubelet cannot load the new config.") \
   X(KubeletFlagInvalid, 1, "Preflight: the node's kubelet rejects a flag.") \
+  X(SettingsConflict, 1, "Preflight: settings that cannot stand together would keep the kubelet from starting, now or after a boot.") \
   X(NoSuchCpu, 1, "Preflight: a reserved CPU does not exist.") \
   X(EvictionUnreachable, 1, "Preflight: the node can never meet an eviction threshold.") \
   X(CgroupDriverMismatch, 1, "Preflight: the kubelet and containerd would use different cgroup drivers.") \

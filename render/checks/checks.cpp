@@ -76,7 +76,8 @@ Result<Problems> check_hosts(const Facts& facts) {
 
 Problems faults_of(const Facts& facts) {
   Problems all;
-  for (const auto check : {check_containerd, check_kubelet, check_cgroup_drivers, check_programs, check_hosts}) {
+  for (const auto check :
+       {check_containerd, check_kubelet, check_kubelet_rules, check_cgroup_drivers, check_programs, check_hosts}) {
     const auto found = check(facts);
     add_problems(all, found ? *found : Problems{found.error()});
   }

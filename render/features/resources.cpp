@@ -17,6 +17,10 @@ std::string swap_dots_and_slashes(std::string name) {
   return name;
 }
 
+std::string sysctl_with_dots(const std::string& name) {
+  return name.find('.') < name.find('/') ? name : swap_dots_and_slashes(name);
+}
+
 Status RenderContext::declare(WholeFile file, bool replace_link) const {
   file.path = TRY(replace_link ? node.locate(file.path) : node.follow(file.path));
   const FileState state = file.is_link ? FileState::link(file.content) : FileState::file(file.content);

@@ -100,6 +100,8 @@ struct Setting {
 
 /// Turns a sysctl's name into its path under /proc/sys, and back.
 std::string swap_dots_and_slashes(std::string name);
+/// sysctl.d takes dots or slashes, and the first one decides which separates. The other stands for a dot in a name.
+std::string sysctl_with_dots(const std::string& name);
 
 /// An image to pull, or one archive to import.
 struct Image {

@@ -7,16 +7,11 @@ namespace {
 
 constexpr std::string_view notice = "# Managed by nodesmith. Edit the NodeProfile, not this file.\n";
 
-/// sysctl.d takes dots or slashes, and the first one decides which separates. The other stands for a dot in a name.
-std::string with_dots(const std::string& name) {
-  return name[name.find_first_of("./")] == '.' ? name : swap_dots_and_slashes(name);
-}
-
 Status declare_sysctls(const Spec& spec, const RenderContext& context) {
   if (spec.host.sysctls.empty()) return {};
   std::string text(notice);
   for (const auto& [written, value] : spec.host.sysctls) {
-    const Setting setting{Setting::Kind::Sysctl, with_dots(written), single_spaced(value)};
+    const Setting setting{Setting::Kind::Sysctl, sysctl_with_dots(written), single_spaced(value)};
     text += cat(setting.name, " = ", setting.value, '\n');
     context.resources.settings.push_back(setting);
   }

@@ -17,6 +17,15 @@ std::string KubeletSetup::setting(std::string_view name, const std::string& flag
   return service.flag({flag}).value_or(field(name).text);
 }
 
+std::optional<bool> KubeletSetup::is_on(std::string_view name, const std::string& flag) const {
+  std::optional<bool> on = parse_yaml_boolean(field(name).text);
+  for (const auto& word : service.command) {
+    if (word == "--" + flag) on = true;
+    if (word.starts_with(cat("--", flag, '='))) on = is_among(lower(word.substr(flag.size() + 3)), {"1", "t", "true"});
+  }
+  return on;
+}
+
 std::string KubeletSetup::member(std::string_view name, const std::string& flag, std::string_view key) const {
   const auto list = service.flag({flag});
   if (!list) return field(name)[key].text;

@@ -19,6 +19,8 @@ struct KubeletSetup {
   [[nodiscard]] const Yaml& field(std::string_view name) const;
   /// A scalar setting, from its flag or else its field. Empty if neither is set.
   [[nodiscard]] std::string setting(std::string_view name, const std::string& flag) const;
+  /// A boolean setting, whose flag needs no value. Nothing if neither is set.
+  [[nodiscard]] std::optional<bool> is_on(std::string_view name, const std::string& flag) const;
   /// A member of a map setting such as `evictionHard`, whose flag is a list like "a<1,b<2" or "a=1,b=2".
   [[nodiscard]] std::string member(std::string_view name, const std::string& flag, std::string_view key) const;
 

@@ -136,12 +136,12 @@ std::string_view excuse(Reason reason, const Plan& plan, const Request& request)
     return "a package may still bring it";
   if (plan.action == Action::Remove &&
       !is_one_of(reason, {Reason::HandlerInUse, Reason::DrainRequired, Reason::NodeNameChange, Reason::LowDiskSpace,
-                          Reason::ChangedMeanwhile})) {
+                          Reason::ChangedMeanwhile, Reason::SettingsConflict})) {
     return "so it was before nodesmith";
   }
   const bool curable =
       is_one_of(reason, {Reason::MissingBinary, Reason::UnknownConfigVersion, Reason::ContainerdConfigInvalid,
-                         Reason::KubeletFlagInvalid, Reason::LowDiskSpace});
+                         Reason::KubeletFlagInvalid, Reason::SettingsConflict, Reason::LowDiskSpace});
   return curable && plan.is_provisional() ? "checked again after the packages and scripts" : "";
 }
 
