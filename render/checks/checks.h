@@ -30,6 +30,11 @@ Result<Problems> check_containerd(const Facts& facts);
 /// The fields that the change adds and the kubelet is too old for. Only such a field makes it ask for the version.
 Problems check_new_kubelet_fields(const Facts& before, const Facts& after);
 
+/// What pods depend on and the kubelet would no longer have, unless its config says so. A config that is not `whole` is
+/// edited by key, and so loses only what an owner has named.
+Result<Problems> check_dropped_kubelet_settings(const Facts& before, const Facts& after,
+                                                const std::function<bool(const std::string&)>& whole);
+
 /// Whether `program` is an executable file on the node. A bare name is looked up in the usual folders.
 Result<bool> has_program(const NodeFiles& files, const std::string& program);
 

@@ -106,6 +106,38 @@ Status check_eviction(const KubeletSetup& kubelet, const Facts& facts, Problems&
 
 }  // namespace
 
+Result<Problems> check_dropped_kubelet_settings(const Facts& before, const Facts& after,
+                                                const std::function<bool(const std::string&)>& whole) {
+  const KubeletSetup from = TRY(load_kubelet(before));
+  const KubeletSetup to = TRY(load_kubelet(after));
+  const bool by_key = to.config_path == from.config_path && !whole(TRY(after.files->follow(to.config_path)));
+  const auto is_dropped = [&](const std::string& name, const std::string& flag) {
+    const bool by_flag = !from.service.flag({flag}).value_or("").empty();
+    const bool by_field = !from.field(name).text.empty() || !from.field(name).items.empty();
+    const bool stated = to.service.flag({flag}) || std::ranges::any_of(to.configs, [&](const Yaml& config) {
+                          return std::ranges::find(config.items, name, &Yaml::key) != config.items.end();
+                        });
+    return !stated && (by_flag || (by_field && !by_key));
+  };
+
+  Problems problems;
+  if (is_dropped("clusterDNS", "cluster-dns")) {
+    problems.push_back({Reason::SettingDropped, to.config_path,
+                        "the kubelet would lose its clusterDNS, and new pods could not resolve the cluster's names",
+                        "keep it, or say clusterDNS: []"});
+  }
+  if (!is_dropped("staticPodPath", "pod-manifest-path")) return problems;
+  const std::string path = path_under(folder_of(from.config_path), from.setting("staticPodPath", "pod-manifest-path"));
+  Strings pods = TRY(before.files->stat(path)).is_file() ? Strings{name_of(path)} : TRY(before.files->list(path));
+  std::erase_if(pods, [](const std::string& name) { return name.starts_with('.'); });
+  if (!pods.empty()) {
+    problems.push_back({Reason::SettingDropped, to.config_path,
+                        cat("the kubelet would lose its staticPodPath, and end the static pods of ", some_of(pods)),
+                        cat("keep staticPodPath: ", path, ", or say staticPodPath: \"\"")});
+  }
+  return problems;
+}
+
 Result<Problems> check_kubelet(const Facts& facts) {
   const KubeletSetup kubelet = TRY(load_kubelet(facts));
   Problems problems = check_kubelet_fields(kubelet, facts);

@@ -3,7 +3,7 @@
 import pytest
 from folder_node import KUBELET_CONFIG, UNITS
 
-from documents import KUBELET_HEADER, profile
+from documents import KUBELET_HEADER, kct, profile
 
 DEMANDED = {"vm.overcommit_memory": "1", "kernel.panic": "10", "kernel.panic_on_oops": "1"}
 PROTECT = {"patch": {"protectKernelDefaults": True}}
@@ -94,3 +94,43 @@ def test_fields_that_go_together_are_judged_together(node, wrong, cause, cure):
     with_kubelet(node)
     assert cause in causes(node, profile(kubelet={"patch": wrong}))
     node.apply(profile(kubelet={"patch": wrong | cure}))
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "flag", "nothing"),
+    [
+        ("clusterDNS", "[10.0.0.10]", "--cluster-dns=10.0.0.10", "[]"),
+        ("staticPodPath", "/pods", "--pod-manifest-path /pods", "''"),
+    ],
+)
+class TestWhatPodsNeed:
+    @pytest.fixture(autouse=True)
+    def _static_pod(self, node):
+        node.write("/pods/kube-apiserver.yaml", "kind: Pod\n")
+
+    def test_a_whole_config_keeps_it_or_says_that_it_goes(self, node, field, value, flag, nothing):
+        with_kubelet(node, f"{field}: {value}\n")
+        whole_file = profile(files=[{"path": KUBELET_CONFIG, "content": KUBELET_HEADER}])
+        for document in (kct(raw=KUBELET_HEADER), whole_file):
+            assert node.refusal(document).startswith(
+                f"SettingDropped {KUBELET_CONFIG}: the kubelet would lose its {field}"
+            )
+        node.apply(kct(raw=f"{KUBELET_HEADER}{field}: {value}\nmaxPods: 9\n"))
+        node.apply(kct(raw=f"{KUBELET_HEADER}{field}: {nothing}\n"))
+
+    def test_a_new_command_keeps_its_flag_or_moves_it_to_the_config(self, node, field, value, flag, nothing):
+        with_kubelet(node, flags=flag)
+        service = {"execStart": f"/usr/bin/kubelet --config={KUBELET_CONFIG}"}
+        assert field in node.refusal(kct(service=service))
+        node.apply(kct(service=service, raw=f"{KUBELET_HEADER}{field}: {value}\n"))
+
+    def test_a_patch_may_take_it_out(self, node, field, value, flag, nothing):
+        with_kubelet(node, f"{field}: {value}\n")
+        node.apply(profile(kubelet={"patch": {field: None}}))
+        assert node.read(KUBELET_CONFIG) == KUBELET_HEADER
+
+
+def test_a_static_pod_path_with_no_pods_may_go(node):
+    with_kubelet(node, "staticPodPath: /pods\n")
+    node.write("/pods/.kubelet-keep", "")
+    node.apply(kct(raw=KUBELET_HEADER))

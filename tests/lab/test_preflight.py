@@ -10,7 +10,7 @@ from driving import KUBELET, managed_files, starts
 
 
 def config(lines):
-    return kct(raw=f"{KUBELET_HEADER}cgroupDriver: systemd\n{lines}\n")
+    return kct(raw=f"{KUBELET_HEADER}cgroupDriver: systemd\nclusterDNS: [10.96.0.10]\n{lines}\n")
 
 
 def flags(more):

@@ -104,6 +104,9 @@ Result<Problems> find_problems(const Node& node, Plan& plan, const Request& requ
   Verdict verdict = judge_change(before, after, plan.effects);
   plan.effects = std::move(verdict.effects);
   plan.stale_state = std::move(verdict.stale_state);
+  const auto is_whole = [&](const std::string& path) { return plan.ledger.files.contains(path); };
+  // A state that cannot be read is in the verdict already.
+  add_problems(verdict.problems, check_dropped_kubelet_settings(before, after, is_whole).value_or(Problems()));
   if (node.live()) {
     add_problems(verdict.problems, TRY(ask_containerd(node, before, after)));
     add_problems(verdict.problems, TRY(ask_kubelet(node, before, after)));
