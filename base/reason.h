@@ -75,6 +75,7 @@
   X(CriUnhealthy, 1, "containerd does not serve CRI, or lacks a runtime handler.") \
   X(KubeletUnhealthy, 1, "The kubelet does not stay up.") \
   X(KubeletDisconnected, 1, "The API server answers, but the kubelet does not renew the node's Lease.") \
+  X(ApiServerStopped, 1, "The API server that ran on this node before the change has ended, or does not answer.") \
   X(HealthCheckFailed, 1, "One of the profile's healthChecks fails.") \
   X(Interrupted, 1, "The process that made a change died, or the node lost power, before the commit.") \
   X(DeadlineExceeded, 1, "A step outlasted its deadline, and the guard ended the change. Or a wait has timed out.") \

@@ -2,6 +2,7 @@
 //
 //   void fields(Is<Record> auto& record, auto each) { each("name", record.name); }
 //
+// A field that a released format lacks is `each("name", record.name, Presence::Optional)`, and keeps its default.
 // An enum has `names_of` instead, and a type with a form of its own has nlohmann's `to_json` and `from_json`.
 #pragma once
 
@@ -13,6 +14,8 @@
 #include "base/clock.h"
 
 namespace nodesmith {
+
+enum class Presence : std::uint8_t { Required, Optional };
 
 template <class T, class Record>
 concept Is = std::same_as<std::remove_const_t<T>, Record>;
@@ -44,7 +47,7 @@ Json encode(const T& value) {
     return json;
   } else {
     Json json;
-    fields(value, [&](const char* name, const auto& member) { json[name] = encode(member); });
+    fields(value, [&](const char* name, const auto& member, Presence /*any*/ = {}) { json[name] = encode(member); });
     return json;
   }
 }
@@ -71,7 +74,9 @@ void decode(const Json& json, T& value) {
   } else if constexpr (requires { value.begin(); }) {
     for (const auto& item : json.get_ref<const Json::array_t&>()) decode(item, value.emplace_back());
   } else {
-    fields(value, [&](const char* name, auto& member) { decode(json.at(name), member); });
+    fields(value, [&](const char* name, auto& member, Presence presence = Presence::Required) {
+      if (presence == Presence::Required || json.contains(name)) decode(json.at(name), member);
+    });
   }
 }
 

@@ -1,5 +1,6 @@
 #include "agent/engine/apply/kubelet_probe.h"
 
+#include "hostexec/processes.h"
 #include "render/node/kubelet_setup.h"
 
 namespace nodesmith {
@@ -8,6 +9,10 @@ namespace {
 constexpr Duration poll_interval = 250ms;
 /// A kubelet that is only just starting must not pass for one that is unwell, or a bad change would go unnoticed.
 constexpr Duration time_to_start = 20s;
+
+bool runs_api_server(const Node& node) {
+  return std::ranges::any_of(all_processes(node.root), [](const Process& one) { return one.name == "kube-apiserver"; });
+}
 
 /// Waits out a start or a stop that is under way.
 Result<UnitState> state_at_rest(const Systemd& systemd, const std::string& unit, Moment deadline) {
@@ -116,6 +121,7 @@ Status KubeletProbe::look(Problems& warnings) {
   }
   lease_ = *std::move(reader);
   before_.renewing = true;
+  before_.served_api = runs_api_server(*node_);
   return answers;
 }
 
@@ -124,6 +130,17 @@ Status KubeletProbe::check(bool wary, Problems& warnings) const {
   if (healthy || before_.up) return healthy;
   add_problems(warnings, {{Reason::UnhealthyBefore, facts_.kubelet_unit,
                            cat("after the change too, ", healthy.error().message)}});
+  return {};
+}
+
+/// Behind a load balancer, the API servers of other nodes go on answering for it.
+Status KubeletProbe::check_api_server(const KubeletSetup& kubelet) const {
+  const auto stopped = [](std::string_view how) {
+    return fail(Reason::ApiServerStopped, "kube-apiserver",
+                cat("it ran on this node before the change, and now ", how));
+  };
+  if (!runs_api_server(*node_)) return stopped("it does not");
+  if (lease_ && !lease_->renewed(kubelet.node_name(facts_.hostname))) return stopped("it does not answer");
   return {};
 }
 
@@ -142,13 +159,14 @@ Status KubeletProbe::watch(bool wary, Problems& warnings) const {
   std::optional<Moment> well_since;
   for (int poll = 1;; ++poll, pause_for(poll_interval)) {
     Status well = before_.answered ? ask_healthz(*node_, kubelet) : Status();
+    if (well && before_.served_api) well = check_api_server(kubelet);
     if (well && renewal) well = renewal->check(deadline, warnings);
     const bool late = now() >= deadline;
     // Each question to systemd takes CPU time from a kubelet that is starting.
     if (well || late || poll % 3 == 0) TRY(still_runs(systemd, facts_.kubelet_unit, state.started));
     if (!well && late) return well;
     well_since = well ? well_since.value_or(now()) : std::optional<Moment>();
-    if (well_since && (!(restarted || wary) || now() - *well_since >= timing_.settle)) return {};
+    if (well_since && (!(restarted || wary || before_.served_api) || now() - *well_since >= timing_.settle)) return {};
   }
 }
 

@@ -15,6 +15,7 @@ struct KubeletHealth {
   bool up = false;
   bool answered = false;
   bool renewing = false;
+  bool served_api = false;  ///< The API server answered, and one ran on this node.
 };
 
 class KubeletProbe {
@@ -36,6 +37,7 @@ class KubeletProbe {
 
  private:
   Status look(Problems& warnings);
+  Status check_api_server(const KubeletSetup& kubelet) const;
   Status watch(bool wary, Problems& warnings) const;
 
   const Node* node_;

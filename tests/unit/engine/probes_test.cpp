@@ -100,6 +100,37 @@ TEST_CASE_METHOD(StandInNode, "a kubelet that exits during an outage of the API 
   CHECK(outcome_of(apply(more_pods)) == "Undone: KubeletUnhealthy at probe kubelet.service");
 }
 
+TEST_CASE_METHOD(StandInNode, "a change that takes down the node's own API server is undone") {
+  const auto [process_ends, message] =
+      GENERATE(table<bool, std::string>({{true, "now it does not"}, {false, "now it does not answer"}}));
+  const auto set_api_server = [&, ends = process_ends](bool up) {
+    files.write("/proc/7/stat",
+                cat("7 (", up || !ends ? "kube-apiserver" : "other", ") S ", join(Strings(20, "1"), " ")));
+    api_server_answers = up || ends;
+  };
+  set_api_server(true);
+  after["restart kubelet.service"] = [&] { set_api_server(!contains(files.read(kubelet_config), "77")); };
+
+  const Report report = apply(more_pods);
+  REQUIRE(outcome_of(report) == "Undone: ApiServerStopped at probe kubelet.service");
+  CHECK_THAT(report.errors[0].problem.message, Catch::EndsWith(message));
+  CHECK(outcome_of(apply(profile_with("kubelet: {patch: {maxPods: 78}}"))) == "Applied");
+}
+
+TEST_CASE_METHOD(StandInNode,
+                 "the node's own API server is watched after a change that restarts nothing, and may come back") {
+  files.write("/proc/7/stat", cat("7 (kube-apiserver) S ", join(Strings(20, "1"), " ")));
+  const Duration back_at = GENERATE(values<Duration>({40s, 1h}));
+  const std::string manifest = "/etc/kubernetes/manifests/kube-apiserver.yaml";
+  node.http = [&, serve = node.http](const HttpRequest& asked) {
+    api_server_answers = files.read(manifest) != "new" || elapsed() < 5s || elapsed() > back_at;
+    return serve(asked);
+  };
+  CHECK(outcome_of(apply(profile_with(cat("files: [{path: ", manifest, ", content: new}]")))) ==
+        (back_at < request.timing.step ? "Applied" : "Undone: ApiServerStopped at probe kubelet.service"));
+  CHECK(elapsed() > 50s);
+}
+
 TEST_CASE_METHOD(StandInNode, "a change may cure a node that was unhealthy, and is not blamed if it does not") {
   const bool cures = GENERATE(true, false);
   behave(kubelet, kubelet_config, "", {.exits_after = 0s});
