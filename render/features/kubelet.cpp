@@ -55,6 +55,26 @@ void add_leaves(const Yaml& mapping, const SharedKey& parent, std::vector<Shared
   }
 }
 
+/// An `evictionHard` turns off each signal that it leaves out. So one that a patch brings gets the defaults of the
+/// rest.
+void keep_eviction_defaults(const Yaml& patch, const Yaml& present, const SharedKey& top,
+                            std::vector<SharedKey>& keys) {
+  constexpr auto defaults = std::to_array<std::pair<const char*, const char*>>({{"memory.available", "100Mi"},
+                                                                                {"nodefs.available", "10%"},
+                                                                                {"nodefs.inodesFree", "5%"},
+                                                                                {"imagefs.available", "15%"},
+                                                                                {"imagefs.inodesFree", "5%"}});
+  const auto& given = patch["evictionHard"].items;
+  if (!present.is_null() || given.empty()) return;
+  for (const auto& [signal, threshold] : defaults) {
+    if (std::ranges::find(given, signal, &Yaml::key) != given.end()) continue;
+    SharedKey& key = keys.emplace_back(top);
+    key.key = {"evictionHard", signal};
+    key.value = json_string(threshold);
+    key.is_default = true;
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> declared_kubelet_unit(const std::vector<Spec>& specs) {
@@ -111,9 +131,11 @@ Status kubelet_config_feature(const Spec& spec, const RenderContext& context) {
   std::vector<SharedKey> keys;
   const Yaml patch = with_kubelet_types(spec.host.kubelet_patch.value_or(Yaml()));
   add_leaves(patch, top, keys);
+  const Yaml given = whole && !keys.empty() ? TRY(parse_first_yaml(*whole, top.path)) : Yaml();
+  keep_eviction_defaults(patch, whole ? given["evictionHard"] : kubelet.field("evictionHard"), top, keys);
   if (!whole) TRY(read_config_text(context.node, top.path));
   for (auto& key : keys) {
-    warn_if_overridden(kubelet, key.key, context);
+    if (!key.is_default) warn_if_overridden(kubelet, key.key, context);
     key.secret = key.value && key.key.front().starts_with("staticPodURL") && has_credentials(patch);
     if (whole) {
       whole = TRY(yaml_edit(*whole, top.path, key.key, key.value)).text;

@@ -52,6 +52,7 @@ struct SharedKey {
   bool secret = false;  ///< The file is for root alone while it holds this key.
   std::string seed;     ///< What the file starts as, if the node has none.
   KeyFormat format = KeyFormat::Toml;
+  bool is_default = false;  ///< No document gives the value, so it yields to that of any owner whose does.
 };
 
 /// A file, or a folder with all that is in it, that is ours whole and comes from artifacts.

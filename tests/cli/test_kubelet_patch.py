@@ -94,3 +94,50 @@ def test_only_a_change_of_our_keys_is_drift(node):
     assert reasons(node.run("status --exit-code", expect=3)["drift"]) == ["Drift"]
     node.apply(patch(maxPods=200))
     assert (config(node)["maxPods"], config(node)["clusterDomain"]) == (200, "theirs.local")
+
+
+THRESHOLDS = {
+    "memory.available": "100Mi",
+    "nodefs.available": "10%",
+    "nodefs.inodesFree": "5%",
+    "imagefs.available": "15%",
+    "imagefs.inodesFree": "5%",
+}
+MEMORY, DISK = {"memory.available": "200Mi"}, {"nodefs.available": "5%"}
+
+
+def test_a_patch_of_one_eviction_signal_keeps_the_defaults_of_the_others(node):
+    assert node.apply(patch(evictionHard=MEMORY))["warnings"] == []
+    assert config(node)["evictionHard"] == THRESHOLDS | MEMORY
+    node.apply(patch(evictionHard=DISK))
+    assert config(node)["evictionHard"] == THRESHOLDS | DISK
+    node.run("remove --all")
+    assert node.read(KUBELET_CONFIG) == ORIGINAL
+
+
+def test_the_eviction_signals_that_a_node_has_left_out_stay_out(node):
+    node.write(KUBELET_CONFIG, ORIGINAL + "evictionHard: {nodefs.available: 5%}\n")
+    node.apply(patch(evictionHard=MEMORY))
+    assert config(node)["evictionHard"] == DISK | MEMORY
+
+
+def test_a_patch_of_a_whole_config_keeps_the_eviction_defaults_too(node):
+    document = profile(kubeletConfigRef={"name": "k"}, kubelet={"patch": {"evictionHard": MEMORY}})
+    node.apply(document, kct(raw=KUBELET_HEADER))
+    assert config(node)["evictionHard"] == THRESHOLDS | MEMORY
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_an_eviction_default_yields_to_another_owner_and_returns_when_that_goes(node, together):
+    owners = patch("memory", evictionHard=MEMORY), patch("disk", evictionHard=DISK)
+    for documents in [owners] if together else [[one] for one in owners]:
+        node.apply(*documents)
+    assert config(node)["evictionHard"] == THRESHOLDS | MEMORY | DISK
+    assert node.run("status --exit-code")["drift"] == []
+    assert node.refusal(patch("third", evictionHard={"nodefs.available": "6%"})).startswith("OwnerConflict")
+
+    node.run("remove nodeprofile/disk")
+    assert config(node)["evictionHard"] == THRESHOLDS | MEMORY
+    assert node.run("status --exit-code")["drift"] == []
+    node.run("remove nodeprofile/memory")
+    assert node.read(KUBELET_CONFIG) == ORIGINAL

@@ -92,6 +92,7 @@ Status withdraw_from(PlanDraft& draft, const std::string& path, SharedRecord& sh
   PlanDraft::Touch gone;
   for (std::size_t index = shared.keys.size(); index-- > 0;) {
     KeyRecord& record = shared.keys[index];
+    record.defaulting = draft.staying(record.defaulting);
     if (Strings staying = draft.staying(record.owners);
         !staying.empty() || is_declared(draft.wanted, path, record.key)) {
       record.owners = std::move(staying);
@@ -119,6 +120,13 @@ Status withdraw_from(PlanDraft& draft, const std::string& path, SharedRecord& sh
   return {};
 }
 
+/// The owners whose documents give the value.
+Strings deciders_of(const KeyRecord& record) {
+  Strings owners = record.owners;
+  std::erase_if(owners, [&](const std::string& owner) { return is_among(owner, record.defaulting); });
+  return owners;
+}
+
 Status refuse_rivals(const PlanDraft& draft, const std::string& owner, const SharedKey& wanted,
                      const SharedRecord& shared) {
   if (const auto whole = draft.ledger.files.find(wanted.path); whole != draft.ledger.files.end()) {
@@ -126,7 +134,8 @@ Status refuse_rivals(const PlanDraft& draft, const std::string& owner, const Sha
   }
   for (const auto& other : shared.keys) {
     const bool overlaps = is_within(other.key, wanted.key) || is_within(wanted.key, other.key);
-    if (overlaps && !other.owners.empty() && (other.key != wanted.key || other.value != wanted.value)) {
+    const bool yields = other.key == wanted.key && (wanted.is_default || deciders_of(other).empty());
+    if (overlaps && !yields && !other.owners.empty() && (other.key != wanted.key || other.value != wanted.value)) {
       return conflict(key_place(wanted.path, wanted.format, wanted.key), owner, other.owners);
     }
   }
@@ -141,9 +150,7 @@ Status start_anew(SharedRecord& shared, const SharedKey& wanted) {
   return {};
 }
 
-Status claim_key(PlanDraft& draft, const std::string& owner, const SharedKey& wanted) {
-  SharedRecord& shared = draft.ledger.shared[wanted.path];
-  TRY(refuse_rivals(draft, owner, wanted, shared));
+Status set_key(PlanDraft& draft, const std::string& owner, const SharedKey& wanted, SharedRecord& shared) {
   shared.format = wanted.format;
   const Opened file = TRY(open_shared(draft.files, wanted.path, wanted.format));
   if (!file.state.exists()) TRY(start_anew(shared, wanted));
@@ -161,8 +168,36 @@ Status claim_key(PlanDraft& draft, const std::string& owner, const SharedKey& wa
   if (FileState state = file.with(keys); state != file.state)
     draft.put(wanted.path, std::move(state), {{owner}, wanted.effects});
 
-  *record = {record->owners, wanted.key, wanted.value, wanted.secret, wanted.effects, keeps_undo ? record->undo : undo};
-  add_owner(record->owners, owner);
+  *record = {record->owners,     wanted.key,           wanted.value,
+             wanted.secret,      wanted.effects,       keeps_undo ? record->undo : undo,
+             record->defaulting, record->default_value};
+  return {};
+}
+
+Status claim_key(PlanDraft& draft, const std::string& owner, const SharedKey& wanted) {
+  SharedRecord& shared = draft.ledger.shared[wanted.path];
+  TRY(refuse_rivals(draft, owner, wanted, shared));
+  const auto find_record = [&] { return std::ranges::find(shared.keys, wanted.key, &KeyRecord::key); };
+  if (!wanted.is_default || find_record() == shared.keys.end() || deciders_of(*find_record()).empty())
+    TRY(set_key(draft, owner, wanted, shared));
+
+  KeyRecord& record = *find_record();
+  add_owner(record.owners, owner);
+  if (!wanted.is_default) return {};
+  add_owner(record.defaulting, owner);
+  record.default_value = wanted.value;
+  return {};
+}
+
+/// A key whose value no owner gives any more goes back to its default.
+Status settle_defaults(PlanDraft& draft, const std::string& path, SharedRecord& shared) {
+  for (auto& record : shared.keys) {
+    if (record.defaulting.empty()) record.default_value.reset();
+    if (record.defaulting.empty() || record.value == record.default_value || !deciders_of(record).empty()) continue;
+    const SharedKey key{path,          record.key,  record.default_value, record.effects,
+                        record.secret, shared.seed, shared.format};
+    TRY(set_key(draft, draft.leaving.front(), key, shared));
+  }
   return {};
 }
 
@@ -194,8 +229,9 @@ Status plan_keys(PlanDraft& draft) {
   for (const auto& resources : draft.wanted) {
     for (const auto& key : resources.keys) TRY(claim_key(draft, resources.owner, key));
   }
-  // A file is private while it holds a secret key of ours, and no longer.
   for (auto& [path, shared] : draft.ledger.shared) {
+    TRY(settle_defaults(draft, path, shared));
+    // A file is private while it holds a secret key of ours, and no longer.
     Strings owners;
     for (const auto& key : shared.keys) {
       for (const auto& owner : key.owners) {

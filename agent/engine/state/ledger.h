@@ -62,6 +62,9 @@ struct KeyRecord {
   bool secret = false;
   Effects effects;
   KeyUndo undo;
+  /// Those of `owners` that only need it to have some value, and the one that it has while it has no others.
+  Strings defaulting;
+  std::optional<std::string> default_value;
   bool operator==(const KeyRecord&) const = default;
 };
 

@@ -46,6 +46,7 @@ void fields(Is<FileRecord> auto& r, auto each) {
 void fields(Is<KeyRecord> auto& r, auto each) {
   each("owners", r.owners); each("key", r.key); each("value", r.value); each("secret", r.secret);
   each("effects", r.effects); each("original", r.undo.original); each("patches", r.undo.patches);
+  each("defaulting", r.defaulting, Presence::Optional); each("default", r.default_value, Presence::Optional);
 }
 void fields(Is<SharedRecord> auto& r, auto each) {
   each("format", r.format); each("keys", r.keys); each("seed", r.seed); each("originalMode", r.original_mode);
