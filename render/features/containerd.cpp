@@ -13,7 +13,11 @@ Status containerd_unit_feature(const Spec& spec, const RenderContext& context) {
   if (!service) return {};
   TRY(refuse_if_bundled(context.facts, "containerd"));
   const std::string& unit = context.facts.containerd_unit;
-  return declare_unit_settings(context, unit, cat(unit_folder, '/', unit, ".d/10-override.conf"), *service,
+  // Many nodes have a drop-in of this name already, which may hold their proxy. Ours then comes right after it.
+  std::string path = cat(unit_folder, '/', unit, ".d/10-override.conf");
+  if (const auto text = TRY(context.node.read(path)); text && !text->starts_with(unit_notice))
+    path = cat(unit_folder, '/', unit, ".d/10-override.nodesmith.conf");
+  return declare_unit_settings(context, unit, path, *service,
                                {{"Unit", "StartLimitIntervalSec", "10s"},
                                 {"Unit", "StartLimitBurst", "5"},
                                 {"Service", "Slice", "system.slice"},

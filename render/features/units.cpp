@@ -37,6 +37,17 @@ UnitSettings with_defaults(const UnitSettings& given, const UnitSettings& defaul
   return settings;
 }
 
+/// Whether a file of the unit other than `ours` has the setting.
+bool is_set_elsewhere(const Unit& unit, const std::string& key, const std::string& ours) {
+  const auto sets = [&](const Unit::Part& part) {
+    // StartLimitIntervalSec is still often written without its last word.
+    return name_of(part.path) != name_of(ours) && std::ranges::any_of(part.settings, [&](const UnitSetting& one) {
+             return one.key == key || one.key + "Sec" == key;
+           });
+  };
+  return (unit.file && sets(*unit.file)) || std::ranges::any_of(unit.drop_ins, sets);
+}
+
 }  // namespace
 
 Status declare_unit_links(const RenderContext& context, const std::string& unit, const UnitSettings& settings,
@@ -69,7 +80,7 @@ Status declare_unit_links(const RenderContext& context, const std::string& unit,
 std::string last_drop_in(const std::string& unit) { return cat(unit_folder, '/', unit, ".d/zz-nodesmith.conf"); }
 
 Status declare_unit_settings(const RenderContext& context, const std::string& unit, const std::string& path,
-                             const ServiceSpec& service, const UnitSettings& defaults) {
+                             const ServiceSpec& service, UnitSettings defaults) {
   const Unit present = TRY(load_unit(context.node, unit));
   if (present.masked) return fail(Reason::UnitMasked, unit, "the unit is masked", cat("run systemctl unmask ", unit));
 
@@ -96,6 +107,8 @@ Status declare_unit_settings(const RenderContext& context, const std::string& un
                  cat("its ", join(keys, ", "), " gives way to that of ", context.resources.owner));
   }
 
+  if (is_drop_in)
+    std::erase_if(defaults, [&](const UnitSetting& one) { return is_set_elsewhere(present, one.key, path); });
   const UnitSettings settings = with_defaults(service.settings, defaults);
   const Effects effects{.reload = true, .restart = {unit}};
   TRY(context.declare({path, print_unit(is_drop_in ? as_drop_in(settings) : settings), effects}, true));

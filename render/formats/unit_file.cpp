@@ -74,7 +74,7 @@ UnitSettings parse_unit(std::string_view text) {
 }
 
 std::string print_unit(const UnitSettings& settings) {
-  std::string text = "# Managed by nodesmith. Edit the document that declares it, not this file.\n";
+  std::string text(unit_notice);
   for (const std::string_view section : {"Unit", "Service", "Install"}) {
     std::string lines;
     for (const auto& setting : settings) {

@@ -23,6 +23,8 @@ using Environment = std::map<std::string, std::string>;
 /// Like systemd, skips what it does not understand. Old names of settings come back as the current ones.
 UnitSettings parse_unit(std::string_view text);
 
+/// The first line of what `print_unit` gives.
+constexpr std::string_view unit_notice = "# Managed by nodesmith. Edit the document that declares it, not this file.\n";
 /// Groups the settings by section, and keeps their order within each.
 std::string print_unit(const UnitSettings& settings);
 

@@ -37,7 +37,9 @@ std::string KubeletSetup::member(std::string_view name, const std::string& flag,
 
 std::optional<std::string> KubeletSetup::cgroup_driver() const {
   if (auto driver = setting("cgroupDriver", "cgroup-driver"); !driver.empty()) return driver;
-  return configs.empty() ? std::nullopt : std::optional("cgroupfs");
+  // One that has not joined a cluster yet lacks its flags, or the config that they name.
+  const bool has_only_flags = service.flag({"kubeconfig"}) && !service.flag({"config"});
+  return configs.empty() && !has_only_flags ? std::nullopt : std::optional("cgroupfs");
 }
 
 std::string KubeletSetup::node_name(const std::string& hostname) const {
