@@ -56,11 +56,11 @@ Status declare_file(const FileSpec& spec, const DownloadSpec& download, const Re
     file.uid = TRY(account_id(context, names[0], "/etc/passwd", spec.place));
     if (names.size() > 1) file.gid = TRY(account_id(context, names[1], "/etc/group", spec.place));
   }
-  if (spec.artifacts.empty()) return context.declare(std::move(file));
+  if (spec.artifacts.empty()) return context.declare(std::move(file), /*replace_link=*/true);
 
   const Artifact artifact = TRY(context.choose_one(spec.artifacts, download, spec.place));
   context.resources.installs.push_back(
-      {TRY(context.node.follow(spec.path)), {artifact}, file.effects, file.mode, file.uid, file.gid});
+      {TRY(context.node.locate(spec.path)), {artifact}, file.effects, file.mode, file.uid, file.gid});
   return {};
 }
 

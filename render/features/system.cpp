@@ -1,5 +1,6 @@
 // A profile's kernel modules, sysctls, host names, packages, images and scripts.
 #include "render/features/features.h"
+#include "render/formats/quantity.h"
 #include "render/node/config_text.h"
 
 namespace nodesmith {
@@ -7,11 +8,17 @@ namespace {
 
 constexpr std::string_view notice = "# Managed by nodesmith. Edit the NodeProfile, not this file.\n";
 
+/// Helm prints a number from a million on as 2.097152e+06, which no kernel takes.
+std::string as_the_kernel_reads(const std::string& value) {
+  const auto count = contains(value, "e+") ? parse_count(value) : std::nullopt;
+  return count ? cat(*count) : single_spaced(value);
+}
+
 Status declare_sysctls(const Spec& spec, const RenderContext& context) {
   if (spec.host.sysctls.empty()) return {};
   std::string text(notice);
   for (const auto& [written, value] : spec.host.sysctls) {
-    const Setting setting{Setting::Kind::Sysctl, sysctl_with_dots(written), single_spaced(value)};
+    const Setting setting{Setting::Kind::Sysctl, sysctl_with_dots(written), as_the_kernel_reads(value)};
     text += cat(setting.name, " = ", setting.value, '\n');
     context.resources.settings.push_back(setting);
   }

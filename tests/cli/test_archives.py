@@ -200,3 +200,11 @@ def test_programs_for_another_architecture_are_refused(node):
     document = offer(node, tar(file("bin/tool", program("arm64"), 0o755)))
     assert node.artifact_refusal(document, flags=["--arch", "amd64"]).startswith("WrongArchitecture")
     node.apply(document, flags=["--arch", "arm64"])
+
+
+def test_each_owner_of_an_archive_gets_its_restarts(node):
+    data = tar(file("a", "a"))
+    owners = [offer(node, data, restart=[f"{name}.service"]) | {"metadata": {"name": name}} for name in "xy"]
+    both = {"restart x.service", "restart y.service"}
+    assert both <= set(node.apply(*owners)["notDone"])
+    assert both <= set(node.run("remove --all")["notDone"])

@@ -4,6 +4,7 @@ import pytest
 from folder_node import reasons
 
 from documents import profile
+from tarballs import sha256
 
 HOSTS = "/etc/hosts"
 LOCALHOST = "127.0.0.1 localhost\n"
@@ -127,3 +128,42 @@ def test_a_name_that_another_owner_gives_another_address_does_not_pass_in_silenc
     node.apply(hosts("a"))
     report = node.run("apply", hosts("b", "10.0.0.2", "a.example"), expect=None)
     assert report["warnings"] or report["errors"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [{"content": "local\n"}, {"artifacts": [{"path": "/srv/zone", "sha256": sha256(b"local\n")}]}],
+    ids=["text", "artifact"],
+)
+def test_a_link_at_a_files_path_is_replaced_and_comes_back(node, source):
+    node.write("/srv/zone", "local\n")
+    node.write("/usr/share/zoneinfo/UTC", "universal\n")
+    node.path("/etc").mkdir()
+    node.path("/etc/localtime").symlink_to("../usr/share/zoneinfo/UTC")
+    before = node.snapshot()
+
+    node.apply(profile(files=[{"path": "/etc/localtime", **source}]))
+    assert (node.read("/etc/localtime"), node.mode("/etc/localtime")) == ("local\n", 0o644)
+    assert node.read("/usr/share/zoneinfo/UTC") == "universal\n"
+    node.run("remove --all")
+    assert node.snapshot() == before
+
+
+def test_each_owner_of_a_file_gets_its_restarts(node):
+    owners = [
+        profile(name, files=[{"path": "/etc/a", "content": "a", "restart": [f"{name}.service"]}]) for name in "xy"
+    ]
+    both = {"restart x.service", "restart y.service"}
+    assert both <= set(node.apply(*owners)["notDone"])
+    for one in owners:
+        node.write("/etc/a", "changed")
+        assert both <= set(node.apply(one)["notDone"])
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [("2.097152e+06", "2097152"), ("1e+06", "1000000"), ("core+e+%p", "core+e+%p"), ("1  2", "1 2")],
+)
+def test_a_sysctl_that_helm_has_printed_with_an_exponent_is_a_whole_number(node, written, meant):
+    node.apply(profile(sysctls={"fs.file-max": written}))
+    assert node.read("/etc/sysctl.d/zz-nodesmith-p.conf").endswith(f"\nfs.file-max = {meant}\n")

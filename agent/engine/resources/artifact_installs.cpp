@@ -57,12 +57,13 @@ Result<std::vector<FileChange>> changed_drop_ins(const NodeRoot& root, const Art
 Result<std::string> name_for_original(PlanDraft& draft, const ArtifactInstall& install) {
   const NodeRoot& root = draft.node.root;
   const std::string& path = install.path;
-  if (TRY(root.entry(path, NodeFiles::Bytes::Skip)).kind !=
-      (install.is_folder() ? FileState::Kind::Folder : FileState::Kind::File))
+  using Entry = FileState::Kind;
+  const Entry kind = TRY(root.entry(path, NodeFiles::Bytes::Skip)).kind;
+  if (install.is_folder() ? kind != Entry::Folder : kind != Entry::File && kind != Entry::Link)
     return fail(Reason::NodeFileInvalid, path, install.is_folder() ? "it is not a folder" : "it is not a regular file");
   std::string original = path_under(folder_of(path), cat('.', name_of(path), ".before-nodesmith"));
   while (TRY(root.entry(original, NodeFiles::Bytes::Skip)).exists()) original += '~';
-  if (!TRY(root.list(path)).empty())
+  if (install.is_folder() && !TRY(root.list(path)).empty())
     draft.warnings.push_back({Reason::Risky, path, "all that is in this folder now moves to " + original});
   return original;
 }
@@ -99,6 +100,9 @@ Status claim_install(PlanDraft& draft, const std::string& owner, const ArtifactI
   if (held && (record.input_digest != input_digest || agreed->second != install.drop_ins))
     return conflict(path, owner, record.owners);
   add_owner(record.owners, owner);
+  // Whoever replaces it, each of its owners gets its restarts.
+  if (held) record.effects.add(install.effects);
+  if (std::ranges::find(plan.installs, path, &Step::place) != plan.installs.end()) plan.effects.add(install.effects);
   if (!first) return {};
 
   const std::string fingerprint = TRY(tree_fingerprint(root, path, record.drop_ins));

@@ -85,7 +85,13 @@ Status claim_file(PlanDraft& draft, const std::string& owner, const WholeFile& f
            file.gid.value_or(state.gid)};
   if (file.is_link) state = FileState::link(file.content);
   if (file.absent) state = {};
-  if (state != present) draft.put(file.path, std::move(state), {{owner}, file.effects, file.free_form});
+  // Whoever changes the file, each of its owners gets its restarts.
+  if (!record.owners.empty()) {
+    wanted.effects = record.wanted.effects;
+    wanted.effects.add(file.effects);
+  }
+  if (state != present || draft.touched.contains(file.path))
+    draft.put(file.path, std::move(state), {{owner}, wanted.effects, file.free_form});
   record.wanted = std::move(wanted);
   add_owner(record.owners, owner);
   return {};
