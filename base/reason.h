@@ -46,7 +46,7 @@
   X(KubeletConfigInvalid, 1, "Preflight: the kubelet cannot load the new config.") \
   X(KubeletFlagInvalid, 1, "Preflight: the node's kubelet rejects a flag.") \
   X(SettingsConflict, 1, "Preflight: settings that cannot stand together would keep the kubelet from starting, now or after a boot.") \
-  X(SettingDropped, 1, "Preflight: the kubelet would lose its clusterDNS or its static pods, and no document says so.") \
+  X(SettingDropped, 1, "The node would lose its cluster DNS, its static pods or a registry's folder, and no document says so.") \
   X(NoSuchCpu, 1, "Preflight: a reserved CPU does not exist.") \
   X(EvictionUnreachable, 1, "Preflight: the node can never meet an eviction threshold.") \
   X(CgroupDriverMismatch, 1, "Preflight: the kubelet and containerd would use different cgroup drivers.") \

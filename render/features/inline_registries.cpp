@@ -6,21 +6,24 @@
 namespace nodesmith {
 namespace {
 
+/// A host with the inline TLS settings of its authority.
+RegistryHost inline_tls_of(const std::string& url, const ContainerdSetup& setup) {
+  const auto tls = [&](const char* key) { return config_key::registry({"configs", authority_of(url), "tls", key}); };
+  RegistryHost host{.skip_verify = setup.is_true(tls("insecure_skip_verify"))};
+  host.add_certificates(setup.string(tls("ca_file")), {setup.string(tls("cert_file")), setup.string(tls("key_file"))});
+  return host;
+}
+
 /// An inline endpoint's path is the API root, where hosts.toml would add "/v2" to it.
-RegistryHost host_for(std::string endpoint, const ContainerdSetup& setup) {
+RegistryHost host_for(std::string endpoint) {
   endpoint.erase(endpoint.find_last_not_of('/') + 1);
   const std::string authority = authority_of(endpoint);
   if (!contains(endpoint, "://")) {
     const bool local = is_among(authority.substr(0, authority.rfind(':')), {"localhost", "127.0.0.1", "[::1]"});
     endpoint.insert(0, local ? "http://" : "https://");
   }
-  const auto tls = [&](const char* key) { return config_key::registry({"configs", authority, "tls", key}); };
   return {.url = endpoint,
           .capabilities = {"pull", "resolve"},
-          .ca_file = setup.string(tls("ca_file")),
-          .cert_file = setup.string(tls("cert_file")),
-          .key_file = setup.string(tls("key_file")),
-          .skip_verify = setup.is_true(tls("insecure_skip_verify")),
           .override_path = !endpoint.ends_with("://" + authority) && !endpoint.ends_with("/v2")};
 }
 
@@ -36,7 +39,7 @@ Status add_hosts(RegistriesSpec& spec, const std::string& inline_name, const Str
   auto registry = std::ranges::find(spec.registries, name, &RegistrySpec::name);
   if (registry == spec.registries.end()) registry = spec.registries.insert(registry, {spec.place, name});
   for (const auto& endpoint : endpoints) {
-    RegistryHost host = host_for(endpoint, setup);
+    RegistryHost host = host_for(endpoint);
     const auto same = [&](const MirrorSpec& mirror) { return mirror.host.url == host.url; };
     if (std::ranges::none_of(registry->mirrors, same)) registry->mirrors.push_back({std::move(host)});
   }
@@ -73,6 +76,15 @@ Status migrate_inline_settings(RegistriesSpec& spec, ConfigDraft& draft) {
     if (registry == spec.registries.end()) TRY(add_hosts(spec, name, endpoints_of("*", setup), setup));
     TRY(add_hosts(spec, name, {"https://" + name}, setup));
   }
+  // A host that the document names had those settings too.
+  for (auto& registry : spec.registries) {
+    for (auto& mirror : registry.mirrors) {
+      const RegistryHost earlier = inline_tls_of(mirror.host.url, setup);
+      mirror.host.skip_verify = mirror.host.skip_verify || (earlier.skip_verify && mirror.host.ca_files.empty());
+      mirror.host.inherit_tls(earlier);
+    }
+  }
+
   if (!mirrored.empty()) TRY(draft.set(config_key::registry({"mirrors"}), std::nullopt));
   for (const auto& name : secured) TRY(draft.set(config_key::registry({"configs", name, "tls"}), std::nullopt));
   return {};

@@ -12,8 +12,11 @@ std::string print_settings(const RegistryHost& host, const TomlKey& table) {
   if (!host.capabilities.empty()) line("capabilities", toml_strings(host.capabilities));
   // Beside http://, any TLS key makes containerd try HTTPS first.
   if (!host.url.starts_with("http://")) {
-    if (!host.ca_file.empty()) line("ca", toml_string(host.ca_file));
-    if (!host.cert_file.empty()) line("client", cat('[', toml_strings({host.cert_file, host.key_file}), ']'));
+    if (!host.ca_files.empty())
+      line("ca", host.ca_files.size() == 1 ? toml_string(host.ca_files.front()) : toml_strings(host.ca_files));
+    Strings pairs;
+    for (const auto& [file, key_file] : host.clients) pairs.push_back(toml_strings({file, key_file}));
+    if (!pairs.empty()) line("client", cat('[', join(pairs, ", "), ']'));
     if (host.skip_verify) line("skip_verify", "true");
   }
   if (host.override_path) line("override_path", "true");
@@ -24,9 +27,20 @@ std::string print_settings(const RegistryHost& host, const TomlKey& table) {
 
 }  // namespace
 
-std::string print_hosts_toml(const std::vector<RegistryHost>& hosts, const std::optional<RegistryHost>& server) {
+void RegistryHost::inherit_tls(const RegistryHost& earlier) {
+  for (const auto& file : earlier.ca_files) add_once(ca_files, file);
+  if (clients.empty()) clients = earlier.clients;
+}
+
+void RegistryHost::add_certificates(const std::string& ca_file, const ClientCertificate& client) {
+  if (!ca_file.empty()) add_once(ca_files, ca_file);
+  if (!client.file.empty()) clients.push_back(client);
+}
+
+std::string print_hosts_toml(const std::vector<RegistryHost>& hosts, const RegistryHost& server) {
   std::string text = "# Managed by nodesmith. Edit the ContainerdConfig, not this file.\n";
-  if (server) text += cat("server = ", toml_string(server->url), '\n', print_settings(*server, {}));
+  if (!server.url.empty()) text += cat("server = ", toml_string(server.url), '\n');
+  text += print_settings(server, {});
   for (const auto& host : hosts) {
     const TomlKey table = {"host", host.url};
     text += cat("\n[", toml_key_text(table), "]\n", print_settings(host, table));

@@ -86,9 +86,14 @@ Result<MirrorSpec> mirror_from(const HostFields& given, const Cursor& cursor) {
     return cursor.invalid("a host on plain HTTP cannot use TLS files");
   if (given.cert_file.empty() && !given.key_file.empty()) return cursor.invalid("tls.keyFile needs tls.certFile");
 
-  MirrorSpec mirror{{address, given.capabilities.empty() ? Strings{"pull", "resolve"} : given.capabilities,
-                     given.ca_file, given.cert_file, given.key_file,
-                     given.skip_verify || given.insecure || given.tls_skip_verify, given.override_path, given.header}};
+  MirrorSpec mirror{{address,
+                     given.capabilities.empty() ? Strings{"pull", "resolve"} : given.capabilities,
+                     {},
+                     {},
+                     given.skip_verify || given.insecure || given.tls_skip_verify,
+                     given.override_path,
+                     given.header}};
+  mirror.host.add_certificates(given.ca_file, {given.cert_file, given.key_file});
   if (given.auth) TRY(authorise(mirror, *given.auth, cursor));
   return mirror;
 }
