@@ -73,6 +73,7 @@
   X(SystemdError, 1, "The node's systemd cannot be reached or refused a request.") \
   X(RestartFailed, 1, "A unit did not start.") \
   X(CriUnhealthy, 1, "containerd does not serve CRI, or lacks a runtime handler.") \
+  X(SandboxFailed, 1, "The node could start a pod's sandbox before the change, and cannot now.") \
   X(KubeletUnhealthy, 1, "The kubelet does not stay up.") \
   X(KubeletDisconnected, 1, "The API server answers, but the kubelet does not renew the node's Lease.") \
   X(ApiServerStopped, 1, "The API server that ran on this node before the change has ended, or does not answer.") \

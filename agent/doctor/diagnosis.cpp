@@ -6,6 +6,7 @@
 #include "agent/doctor/rules.h"
 #include "agent/doctor/verdicts.h"
 #include "agent/engine/node/cri.h"
+#include "agent/engine/node/sandbox_trial.h"
 #include "agent/engine/plan/intent.h"
 #include "base/secrets.h"
 #include "render/node/kubelet_setup.h"
@@ -97,6 +98,13 @@ Check served_handlers(const Node& node, const Facts& facts, const ContainerdSetu
           cat("it reads its config only at its start: systemctl restart ", facts.containerd_unit)};
 }
 
+Check trial_sandbox(const Node& node, const ContainerdSetup& containerd) {
+  const Status started = try_sandbox(node, containerd, 1min);
+  if (started) return {"node", "sandbox", Pass, "a trial sandbox starts"};
+  return {"node", "sandbox", Fail, started.error().text(),
+          "check containerd's sandbox image and default handler, and the sysctls user.max_*_namespaces"};
+}
+
 Checks hotplug_errors(const Node& node, const Facts& facts, const Purpose& purpose,
                       const Result<ContainerdSetup>& containerd, const Checks& others) {
   const HotplugErrors errors = find_hotplug_errors(node, facts);
@@ -171,7 +179,10 @@ Result<Diagnosis> diagnose(const Node& node, const DiagnosisRequest& request) {
   const auto containerd = load_containerd(facts);
   const Purpose purpose = purpose_of(node, owners, containerd);
   if (!containerd) checks.push_back({"node", "containerd", Fail, containerd.error().text(), "repair that file"});
-  if (containerd && node.live()) checks.push_back(served_handlers(node, facts, *containerd));
+  if (containerd && node.live()) {
+    checks.push_back(served_handlers(node, facts, *containerd));
+    if (checks.back().verdict != Fail) checks.push_back(trial_sandbox(node, *containerd));
+  }
   if (containerd && purpose.is_for_gpus()) checks.push_back(default_runtime(*containerd));
   add(checks, hotplug_errors(node, facts, purpose, containerd, checks));
   add(checks, judge_view(view_of(node, facts, request, purpose), purpose));

@@ -29,15 +29,6 @@ Result<Problems> check_programs(const Facts& facts) {
   return problems;
 }
 
-std::string runtime_driver(const ContainerdSetup& containerd) {
-  // Only runc's shim has the option. Under another default, such as Kata, it is the handler "runc" that must agree.
-  const std::string handler = containerd.default_handler();
-  const bool runc = contains(containerd.string(config_key::handler(handler, {"runtime_type"})), ".runc.");
-  const bool systemd = containerd.is_true(config_key::handler(runc ? handler : "runc", {"options", "SystemdCgroup"})) ||
-                       containerd.is_true(config_key::runtime({"systemd_cgroup"}));
-  return systemd ? "systemd" : "cgroupfs";
-}
-
 bool kubelet_asks_runtime(const Facts& facts) {
   return facts.kubelet_version() >= Version{1, 31} && facts.containerd_version() >= Version{2, 0};
 }
@@ -48,7 +39,7 @@ Result<Problems> check_cgroup_drivers(const Facts& facts) {
   const std::string endpoint = kubelet.setting("containerRuntimeEndpoint", "container-runtime-endpoint");
   const bool connected = (endpoint.empty() || contains(endpoint, name_of(containerd.socket()))) &&
                          !containerd.cri_disabled_by() && (containerd.exists || facts.running("containerd") != nullptr);
-  const std::string driver = runtime_driver(containerd);
+  const std::string driver = containerd.cgroup_driver();
   if (!connected || kubelet.cgroup_driver().value_or(driver) == driver) return Problems();
   const std::string message =
       cat("the kubelet's cgroupDriver is ", kubelet.cgroup_driver().value_or(""), ", but containerd uses ", driver);
@@ -142,10 +133,10 @@ Status judge_containerd_move(const Facts& before, const Facts& after, Verdict& v
                              ", and lose its containers and images"));
   }
   if (before.running("containerd") == nullptr || !is_among(after.containerd_unit, verdict.effects.restart)) return {};
-  if (runtime_driver(from) != runtime_driver(to) && before.running("kubelet") != nullptr) {
+  if (from.cgroup_driver() != to.cgroup_driver() && before.running("kubelet") != nullptr) {
     verdict.effects.add({.restart = {after.kubelet_unit}});
     needs_drain(to.path,
-                cat("the cgroup driver changes to ", runtime_driver(to), ", under which running pods cannot restart"));
+                cat("the cgroup driver changes to ", to.cgroup_driver(), ", under which running pods cannot restart"));
   }
   if (to.service.unit.file && !is_among(to.service.unit.value("KillMode"), {"process", "none"})) {
     needs_drain(after.containerd_unit, "its KillMode is not \"process\", so the restart would end every container");

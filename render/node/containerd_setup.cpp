@@ -112,6 +112,15 @@ Strings ContainerdSetup::hosts_with_inline_tls() const {
   return hosts.empty() || before_v2() ? hosts : Strings();
 }
 
+std::string ContainerdSetup::cgroup_driver() const {
+  // Only runc's shim has the option. Under another default, such as Kata, it is the handler "runc" that must agree.
+  const std::string handler = default_handler();
+  const bool runc = contains(string(config_key::handler(handler, {"runtime_type"})), ".runc.");
+  const bool systemd = is_true(config_key::handler(runc ? handler : "runc", {"options", "SystemdCgroup"})) ||
+                       is_true(config_key::runtime({"systemd_cgroup"}));
+  return systemd ? "systemd" : "cgroupfs";
+}
+
 std::string ContainerdSetup::root_folder() const {
   return first_of(service.flag({"root"}), string(config_key::fixed({"root"})), "/var/lib/containerd");
 }

@@ -47,6 +47,8 @@ struct ContainerdSetup {
   [[nodiscard]] bool has_legacy_default() const;
   /// The hosts with a `registry.configs.HOST.tls` table that this containerd heeds.
   [[nodiscard]] Strings hosts_with_inline_tls() const;
+  /// "systemd" or "cgroupfs"
+  [[nodiscard]] std::string cgroup_driver() const;
   [[nodiscard]] std::string root_folder() const;
   [[nodiscard]] std::string state_folder() const;
   [[nodiscard]] std::string socket() const;

@@ -1,4 +1,4 @@
-// `nodesmith doctor`: why this node cannot run Kata, Cube or GPU pods. It writes nothing.
+// `nodesmith doctor`: why this node cannot run Kata, Cube or GPU pods.  It changes nothing.
 #include <algorithm>
 #include <array>
 

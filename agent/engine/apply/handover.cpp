@@ -19,6 +19,7 @@ void fields(Is<Health> auto& r, auto each) {
   each("kubeletStarted", r.kubelet.started); each("kubeletUp", r.kubelet.up);
   each("kubeletAnswered", r.kubelet.answered); each("kubeletRenewing", r.kubelet.renewing);
   each("failingChecks", r.failing_checks); each("servedApi", r.kubelet.served_api, Presence::Optional);
+  each("startedSandbox", r.started_sandbox, Presence::Optional);
 }
 void fields(Is<Handover> auto& r, auto each) {
   each("change", r.change); each("request", r.request); each("task", r.task); each("owners", r.plan.owners);

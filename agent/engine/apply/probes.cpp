@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/engine/node/sandbox_trial.h"
 #include "base/secrets.h"
 #include "render/node/containerd_setup.h"
 
@@ -35,6 +36,16 @@ Finished run_check(const Node& node, const HealthCheck& check, Duration patience
   return last;
 }
 
+/// Of the files that features render, only containerd's bear on a sandbox, and those restart it.
+bool affects_pods(const Plan& plan) {
+  return is_among(plan.facts.containerd_unit, plan.effects.restart) || !plan.steps().empty() ||
+         std::ranges::any_of(plan.files, &FileChange::free_form);
+}
+
+Status start_sandbox(const Node& node, const Facts& facts, Duration patience) {
+  return try_sandbox(node, TRY(load_containerd(facts)), patience);
+}
+
 /// Empty if it serves them all.
 std::string missing_handler(const ContainerdSetup& setup, const CriStatus& status) {
   for (const auto& handler : setup.handlers()) {
@@ -56,7 +67,12 @@ std::optional<Fault> failing_health_check(const Node& node, const Ledger& ledger
 }
 
 Probes::Probes(const Node& node, const Plan& plan, Timing timing, Problems& warnings)
-    : node_(&node), facts_(plan.facts), timing_(timing), warnings_(&warnings), kubelet_(node, plan.facts, timing) {
+    : node_(&node),
+      facts_(plan.facts),
+      timing_(timing),
+      warnings_(&warnings),
+      affects_pods_(affects_pods(plan)),
+      kubelet_(node, plan.facts, timing) {
   for (const auto& change : plan.files) {
     if (!change.after.exists()) deleted_names_.push_back(name_of(change.path));
   }
@@ -76,6 +92,15 @@ void Probes::note(const Ledger& before) {
       warnings_->push_back(
           {Reason::UnhealthyBefore, facts_.containerd_unit, cat("before the change, ", up.error().message)});
   }
+  if (before_.cri_up && affects_pods_) {
+    const Status started = start_sandbox(*node_, facts_, timing_.step);
+    before_.started_sandbox = started.has_value();
+    if (!started)
+      warnings_->push_back({Reason::UnhealthyBefore, started.error().place,
+                            cat("before the change, ", started.error().message),
+                            "whether pods can start does not decide the outcome"});
+  }
+
   for (const auto& [check, title] : checks_of(before)) {
     const Finished finished = run_check(*node_, check, {});
     if (finished.succeeded()) continue;
@@ -133,6 +158,12 @@ Status Probes::kubelet(Progress& progress, bool wary) const {
   if (absent || TRY(is_retired(facts_.kubelet_unit))) return {};
   TRY(progress.step_on(facts_.kubelet_unit, "probe " + facts_.kubelet_unit, kubelet_.longest()));
   return kubelet_.check(wary, *warnings_);
+}
+
+Status Probes::sandbox(Progress& progress) const {
+  if (!before_.started_sandbox || TRY(is_retired(facts_.containerd_unit))) return {};
+  TRY(progress.step("start a trial sandbox", timing_.step + sandbox_trial_overrun));
+  return start_sandbox(*node_, facts_, timing_.step);
 }
 
 Status Probes::health_checks(Progress& progress, const Ledger& ledger, Strings& output) const {

@@ -16,6 +16,7 @@ struct Health {
   Moment containerd_started;
   bool cri_up = false;
   bool network_ready = false;
+  bool started_sandbox = false;  ///< Tried only for a change that can affect pods.
   KubeletHealth kubelet;
   std::vector<HealthCheck> failing_checks;
 };
@@ -37,6 +38,8 @@ class Probes {
   /// CRI is up; if containerd has been restarted, with the handlers that its config now has.
   Status containerd(Progress& progress) const;
   Status kubelet(Progress& progress, bool wary) const;
+  /// A pod can start, if one could before.
+  Status sandbox(Progress& progress) const;
   /// Those of every owner in `ledger`. `output` gets the last lines of one that fails.
   Status health_checks(Progress& progress, const Ledger& ledger, Strings& output) const;
 
@@ -50,6 +53,7 @@ class Probes {
   Timing timing_;
   Problems* warnings_;
   Health before_;
+  bool affects_pods_;
   Strings deleted_names_;
   KubeletProbe kubelet_;
 };

@@ -76,13 +76,14 @@ Status Transaction::change(std::size_t first_task) {
     }
     TRY(note_units());
     TRY(stage_files());
+    if (probes_ && probes_->health().cri_up) TRY(pull_sandbox_image(*node_, plan, *this));
     TRY(stop_units());
     TRY(switch_files());
     TRY(run_operations(Operation::Stage::Kernel));
     TRY(restart_units());
     const Moment restarted = now();
-    // The health checks may be about what a later script does.
-    TRY(probe(plan.has_tasks(Phase::After) ? Ledger() : plan.ledger));
+    // A sandbox and the health checks may need what a later script does.
+    TRY(plan.has_tasks(Phase::After) ? probe_daemons() : probe(plan.ledger));
     TRY(probe_units(restarted));
     TRY(put_files(/*write_after_probes=*/true));
   }
@@ -125,11 +126,17 @@ Status Transaction::record() {
   return first ? start_guard(*node_, log_.attempt.id) : Status();
 }
 
-/// Runs the health checks of the owners in `ledger`.
-Status Transaction::probe(const Ledger& ledger) {
+Status Transaction::probe_daemons() {
   if (!probes_) return {};
   TRY(probes_->containerd(*this));
-  TRY(probes_->kubelet(*this, !log_.actions.empty()));
+  return probes_->kubelet(*this, !log_.actions.empty());
+}
+
+/// Those, a sandbox, and the health checks of the owners in `ledger`.
+Status Transaction::probe(const Ledger& ledger) {
+  if (!probes_) return {};
+  TRY(probe_daemons());
+  TRY(probes_->sandbox(*this));
   return probes_->health_checks(*this, ledger, output_);
 }
 

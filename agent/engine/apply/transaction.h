@@ -40,6 +40,7 @@ class Transaction final : Progress {
   Status change(std::size_t first_task);
   Status run_operations(Operation::Stage stage);
   Status record();
+  Status probe_daemons();
   Status probe(const Ledger& ledger);
   Status commit();
   void back_out(const Problem& cause);

@@ -13,6 +13,8 @@
 namespace nodesmith {
 namespace {
 
+constexpr std::uint64_t sandbox_ready = 0;
+
 // These read a protobuf message, and throw if it is none. So they belong inside `decoded`.
 
 /// Each value of a repeated field of strings or messages.
@@ -80,15 +82,40 @@ Result<std::optional<std::string>> call_cri(const std::string& socket, std::stri
                   printable(mask_secrets(percent_decoded(response->headers["grpc-message"])))));
 }
 
-Result<std::string> call_about_image(const std::string& socket, std::string_view method, const std::string& name,
-                                     Duration timeout) {
-  std::string image;
-  protozero::pbf_writer(image).add_string(1, name);
-  std::string request;
-  protozero::pbf_writer(request).add_message(1, image);
-  auto answer = TRY(call_cri(socket, cat("ImageService/", method), request, timeout));
+Result<std::string> call_served(const std::string& socket, std::string_view method, std::string_view request,
+                                Duration timeout) {
+  auto answer = TRY(call_cri(socket, method, request, timeout));
   if (!answer) return fail(Reason::CriUnhealthy, "", "containerd does not serve CRI");
   return *std::move(answer);
+}
+
+/// A message whose only field is number 1.
+std::string holding(const std::string& bytes) {
+  std::string message;
+  protozero::pbf_writer(message).add_bytes(1, bytes);
+  return message;
+}
+
+std::string sandbox_config(const std::string& cgroup_parent) {
+  constexpr int namespace_of_the_node = 2;
+  std::string metadata;
+  protozero::pbf_writer names(metadata);
+  names.add_string(1, "nodesmith-trial");
+  names.add_string(2, cat("trial-", wall_now().time_since_epoch().count()));  // The uid
+  names.add_string(3, "nodesmith");
+  std::string namespaces;
+  protozero::pbf_writer(namespaces).add_enum(1, namespace_of_the_node);  // The network's
+  std::string on_linux;
+  protozero::pbf_writer options(on_linux);
+  options.add_string(1, cgroup_parent);
+  options.add_message(2, holding(namespaces));
+
+  std::string config;
+  protozero::pbf_writer parts(config);
+  parts.add_message(1, metadata);
+  parts.add_message(4, holding("127.0.0.1"));  // A name server, so that the node needs no resolv.conf
+  parts.add_message(8, on_linux);
+  return config;
 }
 
 }  // namespace
@@ -120,10 +147,9 @@ Result<std::optional<CriStatus>> GrpcCri::status(const std::string& socket, bool
 Result<std::map<std::string, Strings>> GrpcCri::pods_by_handler(const std::string& socket) const {
   const std::string answer = TRY(call_cri(socket, "RuntimeService/ListPodSandbox", "", 30s)).value_or("");
   return decoded([&] {
-    constexpr std::uint64_t ready = 0;
     std::map<std::string, Strings> pods;
     for (const auto sandbox : repeated(answer, 1)) {
-      if (number_field(sandbox, 3) != ready) continue;
+      if (number_field(sandbox, 3) != sandbox_ready) continue;
       const auto metadata = bytes_field(sandbox, 2);
       pods[std::string(bytes_field(sandbox, 7))].push_back(
           printable(cat(bytes_field(metadata, 3), '/', bytes_field(metadata, 1))));
@@ -134,12 +160,30 @@ Result<std::map<std::string, Strings>> GrpcCri::pods_by_handler(const std::strin
 }
 
 Result<std::string> GrpcCri::image_id(const std::string& socket, const std::string& name) const {
-  const std::string answer = TRY(call_about_image(socket, "ImageStatus", name, 30s));
+  const std::string answer = TRY(call_served(socket, "ImageService/ImageStatus", holding(holding(name)), 30s));
   return decoded([&] { return std::string(bytes_field(bytes_field(answer, 1), 1)); });
 }
 
 Status GrpcCri::pull_image(const std::string& socket, const std::string& name, Duration timeout) const {
-  TRY(call_about_image(socket, "PullImage", name, timeout));
+  TRY(call_served(socket, "ImageService/PullImage", holding(holding(name)), timeout));
+  return {};
+}
+
+Result<std::string> GrpcCri::run_sandbox(const std::string& socket, const std::string& cgroup_parent,
+                                         Duration timeout) const {
+  const std::string answer =
+      TRY(call_served(socket, "RuntimeService/RunPodSandbox", holding(sandbox_config(cgroup_parent)), timeout));
+  return decoded([&] { return std::string(bytes_field(answer, 1)); });
+}
+
+Result<bool> GrpcCri::is_sandbox_ready(const std::string& socket, const std::string& id) const {
+  const std::string answer = TRY(call_served(socket, "RuntimeService/PodSandboxStatus", holding(id), 5s));
+  return decoded([&] { return number_field(bytes_field(answer, 1), 3) == sandbox_ready; });
+}
+
+Status GrpcCri::remove_sandbox(const std::string& socket, const std::string& id) const {
+  // containerd stops it first.
+  TRY(call_served(socket, "RuntimeService/RemovePodSandbox", holding(id), 20s));
   return {};
 }
 

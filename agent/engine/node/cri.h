@@ -1,4 +1,5 @@
-// Asks containerd over CRI how it is, and for images. The unit can be active while the CRI plugin has failed to load.
+// Asks containerd over CRI how it is, for images and for sandboxes. The unit can be active while the CRI plugin has
+// failed to load.
 #pragma once
 
 #include <map>
@@ -31,6 +32,12 @@ class Cri {
   virtual Result<std::string> image_id(const std::string& socket, const std::string& name) const = 0;
   /// As the kubelet does, so through the node's mirrors and with the credentials in its config.
   virtual Status pull_image(const std::string& socket, const std::string& name, Duration timeout) const = 0;
+
+  /// Starts a pod's sandbox on the default handler and the node's own network, and gives its id.
+  virtual Result<std::string> run_sandbox(const std::string& socket, const std::string& cgroup_parent,
+                                          Duration timeout) const = 0;
+  virtual Result<bool> is_sandbox_ready(const std::string& socket, const std::string& id) const = 0;
+  virtual Status remove_sandbox(const std::string& socket, const std::string& id) const = 0;
 };
 
 /// CRI v1, which containerd serves from 1.6 on.
@@ -40,6 +47,10 @@ class GrpcCri final : public Cri {
   Result<std::map<std::string, Strings>> pods_by_handler(const std::string& socket) const override;
   Result<std::string> image_id(const std::string& socket, const std::string& name) const override;
   Status pull_image(const std::string& socket, const std::string& name, Duration timeout) const override;
+  Result<std::string> run_sandbox(const std::string& socket, const std::string& cgroup_parent,
+                                  Duration timeout) const override;
+  Result<bool> is_sandbox_ready(const std::string& socket, const std::string& id) const override;
+  Status remove_sandbox(const std::string& socket, const std::string& id) const override;
 };
 
 /// Reads a StatusResponse message.

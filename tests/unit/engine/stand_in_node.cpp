@@ -60,9 +60,26 @@ class StandInNode::Runtime final : public Cri {
     return node_->images.contains(name) ? node_->images.at(name) : "";
   }
   Status pull_image(const std::string& /*socket*/, const std::string& name, Duration /*timeout*/) const override {
+    if (is_among(name, node_->unknown_images)) return fail(Reason::CriUnhealthy, "", name + ": not found");
     node_->images[name] = "sha256:pulled";
     node_->note("pull " + name);
     return {};
+  }
+  Result<std::string> run_sandbox(const std::string& /*socket*/, const std::string& cgroup_parent,
+                                  Duration /*timeout*/) const override {
+    CHECK(cgroup_parent == "system.slice");
+    const std::string id = cat(++node_->trials);
+    const std::string& image = node_->runs_.at(containerd).sandbox_image;
+    if (is_among(image, node_->unknown_images)) return fail(Reason::CriUnhealthy, "", image + ": not found");
+    if (node_->swept_trials-- <= 0) node_->sandboxes.push_back(id);
+    return id;
+  }
+  Result<bool> is_sandbox_ready(const std::string& /*socket*/, const std::string& id) const override {
+    if (!is_among(id, node_->sandboxes)) return fail(Reason::CriUnhealthy, "", "not found");
+    return node_->runs_.at(containerd).behaviour.keeps_sandboxes;
+  }
+  Status remove_sandbox(const std::string& /*socket*/, const std::string& id) const override {
+    return std::erase(node_->sandboxes, id) == 1 ? Status() : fail(Reason::CriUnhealthy, "", "not found");
   }
 
  private:
@@ -110,6 +127,7 @@ current-context: a
   files.write("/var/lib/containerd/meta.db", "");
   files.write("/proc/meminfo", "MemTotal: 2097152 kB\n");
   files.write("/proc/sys/kernel/random/boot_id", "first-boot\n");
+  files.write("/proc/sys/user/max_net_namespaces", "9\n");
   files.write("/proc/sys/vm/swappiness", "60\n");
   files.write("/sys/devices/system/cpu/online", "0-1\n");
   files.write(cat("/proc/", getpid(), "/stat"), cat(getpid(), " (nodesmith) S ", join(Strings(20, "1"), " ")));
@@ -145,13 +163,16 @@ void StandInNode::start(const std::string& unit) {
     if (rule.unit == unit && contains(files.read(rule.path), rule.text)) run.behaviour = rule.behaviour;
   }
   if (unit != containerd) return;
-  run.handlers = must(load_containerd({.files = &node.root})).handlers();
+  const Facts facts{.files = &node.root};
+  const ContainerdSetup setup = must(load_containerd(facts));
+  run.handlers = setup.handlers();
+  run.sandbox_image = setup.string(config_key::sandbox_image);
   for (const auto& handler : run.behaviour.drops_handlers) std::erase(run.handlers, handler);
 }
 
 bool StandInNode::runs(const std::string& unit) const {
   if (!runs_.contains(unit)) return false;
-  const auto& [started, behaviour, handlers] = runs_.at(unit);
+  const auto& [started, behaviour, handlers, sandbox_image] = runs_.at(unit);
   return behaviour.starts && (!behaviour.exits_after || time_ < started + *behaviour.exits_after);
 }
 
@@ -200,6 +221,7 @@ Finished StandInNode::run_program(const Command& command) {
   if (program == "/usr/bin/kubelet") return exits(0, "Kubernetes v1.34.0");
   if (program == "journalctl") return exits(0, words.size() > 5 ? "the last words of " + words[5] : "");
   if (program == "systemd-run") return run_job();
+  if (program == "unshare") return exits(files.read("/proc/sys/user/max_net_namespaces") == "0\n" ? 1 : 0);
   if (program == "modprobe") return modprobe(words);
   if (program == "ctr") return ctr(words);
   if (program == "dpkg-query") {

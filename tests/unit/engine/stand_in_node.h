@@ -24,6 +24,7 @@ struct Behaviour {
   bool runtime_ready = true;
   bool network_ready = true;
   Strings drops_handlers;
+  bool keeps_sandboxes = true;  ///< Otherwise each ends at once.
 };
 
 class StandInNode : Clock {
@@ -73,6 +74,10 @@ class StandInNode : Clock {
   bool api_server_answers = true;
   std::map<std::string, Strings> pods;        ///< By handler.
   std::map<std::string, std::string> images;  ///< Their ids, by name.
+  Strings unknown_images;                     ///< No registry has them.
+  Strings sandboxes;                          ///< Those that have not been removed.
+  int trials = 0;
+  int swept_trials = 0;  ///< So many of the next ones are ended by the kubelet.
 
  private:
   class Manager;
@@ -81,6 +86,7 @@ class StandInNode : Clock {
     Moment started;
     Behaviour behaviour;
     Strings handlers;
+    std::string sandbox_image;
   };
   struct Rule {
     std::string unit;
