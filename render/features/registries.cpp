@@ -63,9 +63,11 @@ Status keep_other_registries(const Roots& roots, const Strings& succeeded, const
           true));
   }
   if (lost.empty()) return {};
-  return fail(Reason::SettingDropped, spec.place,
-              cat("with config_path at ", roots.kept.front(), ", containerd would no longer read ", some_of(lost)),
-              "move those there, declare their registries, or leave configPath out");
+  context.resources.missing_prerequisites.push_back(
+      {Reason::SettingDropped, spec.place,
+       cat("with config_path at ", roots.kept.front(), ", containerd would no longer read ", some_of(lost)),
+       "move those there, declare their registries, or leave configPath out"});
+  return {};
 }
 
 std::string own_authority(const RegistrySpec& registry) {

@@ -14,7 +14,13 @@ Result<Strings> Overlay::list(std::string_view folder) const {
   std::set<std::string> names(beneath.begin(), beneath.end());
   const std::string located = TRY(follow(folder));
   for (const auto& [path, state] : changed_) {
-    if (folder_of(path) != located) continue;
+    if (path == located || !is_at_or_under(path, located)) continue;
+    if (folder_of(path) != located) {
+      // A new file brings its folders.
+      const std::size_t start = located == "/" ? 1 : located.size() + 1;
+      if (state.exists()) names.insert(path.substr(start, path.find('/', start) - start));
+      continue;
+    }
     if (state.exists()) {
       names.insert(name_of(path));
     } else {

@@ -183,12 +183,12 @@ def place_of(name):
     if name.startswith("hosts-"):
         return HUB, mirror("m.example", auth={"registryToken": "t"})
     if name.startswith("kubelet-"):
-        return KUBELET_CONFIG, kct(raw=KUBELET_HEADER)
+        return KUBELET_CONFIG, kct(raw=KUBELET_HEADER + "clusterDNS: []\n")
+    if name.startswith("unit-") and "dropin" in name:
+        path = f"{UNITS}/kubelet.service.d/zz-nodesmith.conf"
+        return path, kct(service={"restart": "always"})
     if name.startswith("unit-"):
-        path = f"{UNITS}/containerd.service.d/10-override.conf" if "dropin" in name else f"{UNITS}/kubelet.service"
-        return path, cct(service={"restart": "always"}) if "dropin" in name else kct(
-            service={"execStart": "/bin/kubelet"}
-        )
+        return f"{UNITS}/kubelet.service", kct(service={"execStart": "/bin/kubelet"})
     return "/etc/motd", motd("ours", permissions="0644", owner="0:0")
 
 

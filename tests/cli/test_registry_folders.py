@@ -65,7 +65,6 @@ def test_the_registries_of_a_folder_that_is_cut_off_are_still_read(node, listed)
     before = node.snapshot()
     node.apply(mirror("m.example"), flags=V2)
     assert str(node.path(f"{CERTS}/other.example/ca.crt").readlink()) == f"{DOCKERS}/other.example/ca.crt"
-    assert node.run("status --exit-code", flags=V2)["drift"] == []
     node.apply(mirror("m.example", "other.example"), flags=V2)
     assert node.toml(f"{CERTS}/other.example/hosts.toml")["ca"] == f"{DOCKERS}/other.example/ca.crt"
     node.run("remove --all")

@@ -137,9 +137,11 @@ std::string_view excuse(Reason reason, const Plan& plan, const Request& request)
   if (reason == Reason::HandlerInUse && request.pools) return "the node waits in its turn until they are gone";
   if (reason == Reason::MissingBinary && std::ranges::any_of(plan.tasks, installs_later))
     return "a package may still bring it";
-  if (plan.action == Action::Remove &&
+  // What the other owners keep may not stand without what goes.
+  const bool leaves_a_mix = reason == Reason::SettingsConflict && !plan.ledger.owners.empty();
+  if (plan.action == Action::Remove && !leaves_a_mix &&
       !is_one_of(reason, {Reason::HandlerInUse, Reason::DrainRequired, Reason::NodeNameChange, Reason::LowDiskSpace,
-                          Reason::ChangedMeanwhile, Reason::SettingsConflict})) {
+                          Reason::ChangedMeanwhile})) {
     return "so it was before nodesmith";
   }
   const bool curable =
