@@ -24,7 +24,14 @@ Result<std::vector<Segment>> scan_expressions(std::string_view text);
 /// What running an expression's command gave.
 struct Outcome {
   bool succeeded = false;
-  std::string text;  ///< The trimmed output, or why the command failed.
+  std::string text;   ///< The trimmed output, or why the command failed.
+  bool kept = false;  ///< It is from an earlier run, since the last one gave nothing usable.
+
+  /// Otherwise the command is worth another try.
+  [[nodiscard]] bool is_good() const { return succeeded && !text.empty() && !kept; }
+  [[nodiscard]] bool gives_the_same(const Outcome& other) const {
+    return succeeded == other.succeeded && (!succeeded || text == other.text);
+  }
   bool operator==(const Outcome&) const = default;
 };
 /// By command.

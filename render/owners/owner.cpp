@@ -198,11 +198,12 @@ Result<Resolved> resolve(const Owner& owner, Outcomes outcomes, const Outcomes& 
     const std::size_t kept_before = kept.size();
     for (const auto& command : substitution.suspects()) {
       const auto earlier = committed.find(command);
-      if (earlier == committed.end() || !earlier->second.succeeded || earlier->second == outcomes[command]) continue;
+      if (earlier == committed.end() || !earlier->second.succeeded || earlier->second.gives_the_same(outcomes[command]))
+        continue;
       kept.push_back({Reason::ExpressionUnusable, owner.name,
                       cat("the expression `", command, "` no longer gives a usable value"),
                       "the committed value stays"});
-      outcomes[command] = earlier->second;
+      outcomes[command] = {true, earlier->second.text, /*kept=*/true};
     }
     if (kept.size() > kept_before) continue;
     kept.insert(kept.end(), substitution.warnings.begin(), substitution.warnings.end());

@@ -156,6 +156,8 @@ def test_a_value_that_varies_is_kept_until_the_next_boot(node, agent, tmp_path):
     assert run_once("b", "2") == "maxPods: 2"
     assert run_once("c", "") == "maxPods: 2"
     assert "the committed value stays" in agent.log()
+    assert run_once("c", "3") == "maxPods: 3", "a failure is kept until the next boot"
+    assert run_once("c", "4") == "maxPods: 3"
 
 
 def test_a_revision_that_killed_its_agent_is_held_until_the_next_one(node, agent):

@@ -279,3 +279,25 @@ def test_a_damaged_or_newer_ledger_stops_everything(node, damage):
         assert node.refusal(motd("new"), command=command, flags=["--force"]).startswith(start)
     for command in ("status", "history", "rollback", "remove --all"):
         assert node.refusal(command=command).startswith(start)
+
+
+@pytest.mark.parametrize("mishap", ["fails", "prints nothing"])
+def test_an_expression_keeps_its_value_through_an_edit_of_something_else(node, tmp_path, mishap):
+    def edition(pods):
+        return kct(raw=f"{KUBELET_HEADER}clusterDNS: ['${{EXPR|cat {tmp_path}/dns|END}}']\nmaxPods: {pods}\n")
+
+    (tmp_path / "dns").write_text("10.0.0.10")
+    node.apply(edition(1))
+    (tmp_path / "dns").write_text("")
+    if mishap == "fails":
+        (tmp_path / "dns").unlink()
+    assert node.refusal(edition(2), flags=["--on-expr-failure", "fail"]).startswith("Expression")
+
+    node.apply(edition(2))
+    assert node.read(KUBELET_CONFIG).endswith("clusterDNS: ['10.0.0.10']\nmaxPods: 2\n")
+    assert reasons(node.run("status")["expressions"]) == ["ExpressionUnusable"]
+    assert "the committed value stays" in node.text("status").stdout
+
+    (tmp_path / "dns").write_text("10.0.0.10")
+    assert node.apply(edition(2))["outcome"] == "Unchanged"
+    assert node.run("status")["expressions"] == []

@@ -87,6 +87,7 @@ std::string status_json(const NodeStatus& status) {
     owner["resources"] = status.resources_of(name);
   }
   for (const auto& drift : status.drift) json["drift"].emplace_back(drift.problem)["owners"] = drift.owners;
+  json["expressions"] = status.expression_faults();
   for (const auto& reboot : status.reboots) json["rebootRequired"].push_back(reboot.place);
   json["unfinished"] = status.unfinished ? Json(*status.unfinished) : Json();
   if (status.unfinished) json["unfinished"].erase("outcome");

@@ -96,6 +96,7 @@ std::string status_text(const NodeStatus& status) {
     text += cat(name, "  revision ", record.revision, "  applied ", record.applied, '\n');
     for (const auto& resource : status.resources_of(name)) text += cat("    ", resource, '\n');
   }
+  for (const auto& fault : status.expression_faults()) text += cat('\n', Fault{fault}.text(), '\n');
   for (const auto& reboot : status.reboots) text += cat('\n', Fault{reboot}.text(), '\n');
   if (const Attempt* failed = status.last_failure())
     text += "\nThe last change failed:\n" + attempt_text(*failed, name_of(failed->ending));

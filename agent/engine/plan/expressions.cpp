@@ -16,8 +16,9 @@ Result<Resolved> Expressions::resolve_owner(const Owner& owner, const Ledger& le
       request_->on_expression_failure.value_or(owner.profile.on_expression_failure.value_or(OnFailure::Keep));
   const auto record = ledger.owners.find(owner.name);
   const bool known = record != ledger.owners.end() && record->second.revision == owner.revision;
-  Outcomes committed =
-      known && (request_->following || policy == OnFailure::Keep) ? record->second.expressions : Outcomes();
+  // An edit of something else must not cost a command the value that it had.
+  const bool keeps = policy == OnFailure::Keep || (known && request_->following);
+  Outcomes committed = keeps && record != ledger.owners.end() ? record->second.expressions : Outcomes();
   if (request_->action == Action::Rollback) committed = ledger.owners.at(owner.name).earlier.back().expressions;
   const bool still_valid = known && request_->following && record->second.boot_id == node_->boot_id();
   if (known && frozen_)
@@ -25,7 +26,7 @@ Result<Resolved> Expressions::resolve_owner(const Owner& owner, const Ledger& le
 
   Outcomes outcomes;
   for (const auto& command : owner.commands) {
-    if (still_valid && committed.contains(command)) {
+    if (still_valid && committed.contains(command) && committed.at(command).is_good()) {
       outcomes[command] = committed.at(command);
       continue;
     }

@@ -15,6 +15,25 @@ const Attempt* NodeStatus::last_failure() const {
   return ledger.history.empty() || ledger.history.back().ending == Ending::Applied ? nullptr : &ledger.history.back();
 }
 
+Problems NodeStatus::expression_faults() const {
+  Problems faults;
+  for (const auto& [owner, record] : ledger.owners) {
+    for (const auto& [command, outcome] : record.expressions) {
+      const std::string expression = cat("the expression `", command, "` ");
+      if (outcome.kept) {
+        faults.push_back({Reason::ExpressionUnusable, owner, expression + "no longer gives a usable value",
+                          "the committed value stays"});
+      } else if (!outcome.succeeded) {
+        faults.push_back(
+            {Reason::ExpressionFailed, owner, expression + outcome.text, "its text stays as it is written"});
+      } else if (outcome.text.empty()) {
+        faults.push_back({Reason::ExpressionEmpty, owner, expression + "printed nothing", "it stands for empty text"});
+      }
+    }
+  }
+  return faults;
+}
+
 Strings NodeStatus::resources_of(const std::string& owner) const {
   Strings resources;
   for (const ResourceKind* kind : resource_kinds())

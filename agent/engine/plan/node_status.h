@@ -18,6 +18,8 @@ struct NodeStatus {
 
   /// The last attempt, if it failed.
   [[nodiscard]] const Attempt* last_failure() const;
+  /// The expressions whose last run gave nothing usable.
+  [[nodiscard]] Problems expression_faults() const;
   /// What an owner manages: paths, "PATH: KEY" for keys in shared files, and the places of all else.
   [[nodiscard]] Strings resources_of(const std::string& owner) const;
 };

@@ -66,7 +66,11 @@ Result<Spec> plan_owner(PlanDraft& draft, const Owner& owner, Expressions& expre
     record.runtimes.push_back(advertisement.name);
   record.expressions = std::move(resolved.outcomes);
   record.boot_id = record.expressions.empty() ? "" : node.boot_id();
-  if (record.revision != last.revision || record.expressions != last.expressions) plan.changing.push_back(owner.name);
+  const auto same = [](const auto& one, const auto& other) {
+    return one.first == other.first && one.second.gives_the_same(other.second);
+  };
+  if (record.revision != last.revision || !std::ranges::equal(record.expressions, last.expressions, same))
+    plan.changing.push_back(owner.name);
   for (const auto& check : record.health_checks) {
     if (std::ranges::find(last.health_checks, check) != last.health_checks.end()) continue;
     if (node.live()) {

@@ -20,7 +20,9 @@ void fields(Is<Effects> auto& r, auto each) {
   each("reload", r.reload); each("restart", r.restart); each("refresh", r.refresh); each("late", r.write_after_probes);
   each("aside", r.stage_in_parent);
 }
-void fields(Is<Outcome> auto& r, auto each) { each("succeeded", r.succeeded); each("text", r.text); }
+void fields(Is<Outcome> auto& r, auto each) {
+  each("succeeded", r.succeeded); each("text", r.text); each("kept", r.kept, Presence::Optional);
+}
 void fields(Is<HealthCheck> auto& r, auto each) { each("command", r.command); each("timeoutMs", r.timeout); }
 void fields(Is<KeyUndo::Patch> auto& r, auto each) { each("before", r.before); each("after", r.after); }
 void fields(Is<RevisionRecord> auto& r, auto each) {
