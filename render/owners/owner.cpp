@@ -69,9 +69,9 @@ Status add_referenced(Owner& owner, const Lookup& lookup, std::string_view kind,
 }
 
 /// Gathers all of an owner's scripts in `spec.host`, each with its text.
-Status gather_scripts(const Owner& owner, Spec& spec) {
+Status gather_scripts(const Owner& owner, Spec& spec, Problems& warnings) {
   std::vector<ScriptSpec> all;
-  if (owner.documents.front().kind == "ConfigMap") all = TRY(scripts_in(owner.documents.front(), {}));
+  if (owner.documents.front().kind == "ConfigMap") all = TRY(scripts_in(owner.documents.front(), {}, warnings));
   std::size_t bytes = 0;
   for (const auto& script : spec.host.scripts) {
     if (!script.config_map) {
@@ -79,7 +79,7 @@ Status gather_scripts(const Owner& owner, Spec& spec) {
       continue;
     }
     const Document& config_map = *TRY(find_referenced(owner.documents, "ConfigMap", *script.config_map));
-    auto each = TRY(scripts_in(config_map, script));
+    auto each = TRY(scripts_in(config_map, script, warnings));
     bytes += each.size() * weight_of(config_map.body);
     if (bytes > most_script_bytes) {
       return fail(Reason::InvalidValue, script.place,
@@ -112,7 +112,7 @@ Result<Spec> read_specs(const Owner& owner, Substitution& substitution, const Lo
       spec.containerd = TRY(read_spec<containerd_config_codec>(document, substitution, lookup));
     }
   }
-  TRY(gather_scripts(owner, spec));
+  TRY(gather_scripts(owner, spec, substitution.warnings));
   return spec;
 }
 

@@ -29,6 +29,12 @@ Result<std::map<std::string, Key>> keys_of(const Document& config_map) {
   return keys;
 }
 
+/// "uninstall.sh" or "90-undo.sh", but not "uninstall-docker.sh", which may be a step on the way in.
+bool is_uninstaller(const std::string& key) {
+  const std::string stem = lower(key.substr(0, key.rfind('.')));
+  return is_among(stem.substr(stem.find_last_of("-_.") + 1), {"uninstall", "undo", "revert", "rollback"});
+}
+
 }  // namespace
 
 bool is_script_name(std::string_view key) { return key.ends_with(".sh"); }
@@ -39,7 +45,7 @@ bool has_scripts(const Document& config_map) {
   });
 }
 
-Result<std::vector<ScriptSpec>> scripts_in(const Document& config_map, const ScriptSpec& pattern) {
+Result<std::vector<ScriptSpec>> scripts_in(const Document& config_map, const ScriptSpec& pattern, Problems& warnings) {
   const std::string wanted = pattern.config_map ? pattern.config_map->key : "";
   const auto keys = TRY(keys_of(config_map));
   ScriptSpec common = pattern;
@@ -62,7 +68,15 @@ Result<std::vector<ScriptSpec>> scripts_in(const Document& config_map, const Scr
                 "split it");
   }
   std::vector<ScriptSpec> scripts;
+  const bool installs = !std::ranges::all_of(common.siblings, is_uninstaller);
   for (const auto& name : common.siblings) {
+    if (installs && is_uninstaller(name)) {
+      add_problems(warnings,
+                   {{Reason::NotRead, keys.at(name).place,
+                     cat(name, " is not run, since it would take back what the other scripts do"),
+                     "give its text as the undo of a profile's script; to run it, rename it or reference its key"}});
+      continue;
+    }
     ScriptSpec& script = scripts.emplace_back(common);
     script.content = keys.at(name).bytes;
     if (script.place.empty()) script.place = keys.at(name).place;

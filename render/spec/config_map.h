@@ -20,7 +20,8 @@ bool is_script_name(std::string_view key);
 bool has_scripts(const Document& config_map);
 
 /// One script for the key that `pattern` references, or for each `*.sh` key, with the other settings of `pattern`.
-Result<std::vector<ScriptSpec>> scripts_in(const Document& config_map, const ScriptSpec& pattern);
+/// Among several, one that is named as an uninstaller is left out, with a warning.
+Result<std::vector<ScriptSpec>> scripts_in(const Document& config_map, const ScriptSpec& pattern, Problems& warnings);
 
 /// The ConfigMap that was, or could have been, mounted as this folder. `files` are its bytes by name.
 Source config_map_for(const std::string& folder, const std::string& name,

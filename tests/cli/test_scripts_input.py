@@ -91,3 +91,17 @@ def test_a_no_break_space_may_be_spelt_as_yaml_writers_escape_it(node):
     escaped = 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {a.sh: "echo a\\_b"}\n'
     node.apply(escaped.replace("\\_", "\u00a0"))
     assert node.run("plan", escaped)["outcome"] == "Unchanged"
+
+
+@pytest.mark.parametrize("key", ["uninstall.sh", "90-Undo.sh", "scanner_rollback.sh"])
+def test_an_uninstaller_does_not_run_after_the_installer_unless_it_is_asked_for(node, key):
+    both = config_map(
+        "installer", {"apply.sh": "touch /a\n", "uninstall-docker.sh": "true\n", key: "rm /a\n"}, "bke-system"
+    )
+    report = node.run("plan", both)
+    assert scripts(report) == ["apply.sh", "uninstall-docker.sh"]
+    [warning] = report["warnings"]
+    assert (key in warning["message"], "undo" in warning["hint"]) == (True, True)
+
+    assert scripts(node.run("plan", referring(key=key), both)) == ["s"]
+    assert scripts(node.run("plan", config_map("alone", {key: "rm /a\n"}))) == [key]
