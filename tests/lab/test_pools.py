@@ -20,8 +20,8 @@ from pools import (
     turns,
 )
 
-# The kubelet loads this, and then exits.
-FATAL = "featureGates: {NoSuchGate: true}"
+# Preflight passes this. The kubelet loads it, and then exits.
+FATAL = "registryPullQPS: -1"
 RESYNC_SECONDS = 30
 LEASE_SECONDS = 10
 
@@ -142,7 +142,7 @@ def test_a_revision_that_breaks_the_kubelet_costs_one_node_and_a_corrected_one_f
         printed = blue.command("status")
         assert victim.name in printed
         assert "KubeletUnhealthy" in printed
-        assert "NoSuchGate" in printed
+        assert "registryPullQPS" in printed
 
         undone = starts(victim)
         blue.command("pause")
