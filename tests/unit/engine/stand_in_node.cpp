@@ -68,7 +68,7 @@ class StandInNode::Runtime final : public Cri {
   Result<std::string> run_sandbox(const std::string& /*socket*/, const std::string& cgroup_parent,
                                   Duration /*timeout*/) const override {
     CHECK(cgroup_parent == "system.slice");
-    const std::string id = cat(++node_->trials);
+    std::string id = cat(++node_->trials);
     const std::string& image = node_->runs_.at(containerd).sandbox_image;
     if (is_among(image, node_->unknown_images)) return fail(Reason::CriUnhealthy, "", image + ": not found");
     if (node_->swept_trials-- <= 0) node_->sandboxes.push_back(id);
