@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Plans and applies the examples on a scratch folder that stands for a node.
+# Plans, applies and removes the README's profile on a scratch folder that stands for a node.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -12,9 +12,10 @@ show() {
   build/bin/nodesmith "$@" --root "$node" 2>&1
 }
 
-show plan -f deploy/examples
+show plan -f deploy/demo.yaml
 # It prints the same diffs again before it writes.
 echo
-show apply -f deploy/examples | grep --invert-match --extended-regexp '^([-+@ ]|mode |$)'
-show apply -f deploy/examples
+show apply -f deploy/demo.yaml | grep --invert-match --extended-regexp '^([-+@ ]|$)'
+show apply -f deploy/demo.yaml
 show status
+show remove --all

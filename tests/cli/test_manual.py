@@ -8,37 +8,65 @@ import yaml
 from folder_node import nodesmith
 
 from documents import PROJECT, profile, text_of
+from manual import DOCS, PAGES, README, blocks, prose
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 # The page on lint shows parts of pods.
 WITH_PROFILES = [page for page in PAGES if "```yaml" in page.read_text() and page.name != "lint.md"]
-BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.DOTALL | re.MULTILINE)
+# What only the chart's values have at their top.
+OF_THE_CHART = {"pools", "previews"}
+
+
+def named(page):
+    return str(page.relative_to(PROJECT))
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.*)", BLOCK.sub("", page.read_text()), re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def profiles_in(page):
-    """A block is a whole profile, the chart's values, or fields of a profile's spec."""
-    for _, language, text in BLOCK.findall(page.read_text()):
+def links(page):
+    found = re.findall(r"\]\(([^):#]*)#?([^):]*)\)", prose(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+def documents_in(page):
+    """A block is a whole document, the chart's values, or fields of a profile's spec."""
+    for language, text in blocks(page):
         if language == "yaml":
             block = yaml.safe_load(text.replace('sha256: "…"', f'sha256: "{"a" * 64}"'))
-            yield from (profile(**spec) for spec in block.get("pools", {"": block.get("spec", block)}).values())
+            if "kind" in block or "pools" in block:
+                yield block
+            elif not OF_THE_CHART & block.keys():
+                yield profile(**block)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=named)
 def test_each_link_leads_to_a_file_and_a_heading(page):
-    for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", BLOCK.sub("", page.read_text())):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+    for target, anchor in links(page):
+        assert target.exists(), target
+        assert not anchor or anchor in anchors(target), f"{target}#{anchor}"
 
 
-@pytest.mark.parametrize("page", WITH_PROFILES, ids=lambda page: page.name)
+def test_the_readme_links_to_every_page():
+    assert set(PAGES) - {target for target, _ in links(README)} == {README}
+
+
+def test_each_page_that_a_file_names_is_there():
+    folders = ("agent", "base", "deploy", "hostexec", "render", "templates", "tools", ".github")
+    files = [PROJECT / "dev", *(path for folder in folders for path in (PROJECT / folder).rglob("*") if path.is_file())]
+    pages = {name for path in files for name in re.findall(r"\bdocs/([\w/-]+\.md)", path.read_text(errors="replace"))}
+    assert pages
+    assert [name for name in pages if not (DOCS / name).exists()] == []
+
+
+def test_the_readme_shows_the_demos_profile():
+    assert blocks(README)[0] == ("yaml", (PROJECT / "deploy/demo.yaml").read_text())
+
+
+@pytest.mark.parametrize("page", WITH_PROFILES, ids=named)
 def test_each_profile_in_the_manual_is_valid(page, tmp_path):
-    for document in profiles_in(page):
+    for document in documents_in(page):
         (tmp_path / "profile.yaml").write_text(text_of([document]))
         report = json.loads(nodesmith("validate", "-o", "json", "-f", tmp_path / "profile.yaml", expect=None).stdout)
         # What it references is not on the page, and is looked for last.

@@ -7,14 +7,17 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from . import programs
 from .commands import end, tied_to_this_process
 from .lab import Lab
 
+_NODESMITH = Path(__file__).resolve().parents[3] / "build/bin/nodesmith"
+
 
 def enter(lab: Lab, command: Sequence[str]) -> int:
-    """Runs the command, or a shell if there is none, where `kubectl` and `ssh node1` work. Returns its status."""
+    """Runs the command, or a shell if there is none, with `kubectl`, `helm`, `nodesmith` and `ssh node1`."""
     environment = {**os.environ, **lab.environment(), "PATH": f"{_tools(lab)}:{os.environ['PATH']}"}
     if not command:
         nodes = ", ".join(f"{node.hostname} ({node.ip})" for node in lab.nodes)
@@ -38,6 +41,7 @@ def _tools(lab: Lab) -> str:
     folder.mkdir()
     (folder / "kubectl").symlink_to(programs.kubernetes() / "kubectl")
     (folder / "helm").symlink_to(programs.helm())
+    (folder / "nodesmith").symlink_to(_NODESMITH)
     config = lab.folder / "ssh_config"
     config.write_text("".join(node.ssh_config.read_text() for node in lab.nodes))
     for name in ("ssh", "scp"):
