@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,7 +19,7 @@ _NODESMITH = Path(__file__).resolve().parents[3] / "build/bin/nodesmith"
 
 def enter(lab: Lab, command: Sequence[str]) -> int:
     """Runs the command, or a shell if there is none, with `kubectl`, `helm`, `nodesmith` and `ssh node1`."""
-    environment = {**os.environ, **lab.environment(), "PATH": f"{_tools(lab)}:{os.environ['PATH']}"}
+    environment = {**os.environ, **variables(lab)}
     if not command:
         nodes = ", ".join(f"{node.hostname} ({node.ip})" for node in lab.nodes)
         print(f"Ready: {nodes}. Try `kubectl get nodes` or `ssh node1`. `exit` removes the lab.", file=sys.stderr)
@@ -36,9 +37,13 @@ def enter(lab: Lab, command: Sequence[str]) -> int:
     return status if status >= 0 else 128 - status
 
 
+def variables(lab: Lab) -> dict[str, str]:
+    """What that shell has beside the caller's own. `ssh` knows the nodes that the lab has now."""
+    return {**lab.environment(), "PATH": f"{_tools(lab)}:{os.environ['PATH']}"}
+
+
 def _tools(lab: Lab) -> str:
-    folder = lab.folder / "bin"
-    folder.mkdir()
+    folder = Path(tempfile.mkdtemp(prefix="bin", dir=lab.folder))
     (folder / "kubectl").symlink_to(programs.kubernetes() / "kubectl")
     (folder / "helm").symlink_to(programs.helm())
     (folder / "nodesmith").symlink_to(_NODESMITH)

@@ -1,0 +1,75 @@
+"""The guides that need no special hardware, followed on a real node. Only addresses, logins and the soak differ."""
+
+import pytest
+import yaml
+
+from documents import PROJECT
+from driving import Shell, managed_files
+from manual import DOCS, blocks
+from nodelab import shell
+from nodelab.commands import run
+from pools import Operator
+
+POOL_LABEL = "example.com/pool"
+
+
+class Reader(Operator):
+    def __init__(self, lab, folder):
+        super().__init__(lab, 600)
+        self.folder = folder
+        (folder / "deploy").symlink_to(PROJECT / "deploy")
+
+    def follow(self, guide, *replacements):
+        """The first YAML block is values.yaml. Returns what the commands print."""
+        found = blocks(DOCS / "guides" / guide)
+        for old, new in replacements:
+            assert any(old in text for _, text in found)
+            found = [(language, text.replace(old, new)) for language, text in found]
+        values = yaml.safe_load(next(text for language, text in found if language == "yaml"))
+        values["pools"]["workers"].setdefault("rollout", {})["soak"] = "0s"
+        (self.folder / "values.yaml").write_text(yaml.safe_dump(values))
+        return self.type("".join(text for language, text in found if language == "sh"))
+
+    def type(self, commands):
+        argv = self.lab.network.inside(["bash", "-ec", commands])
+        return run(argv, env=shell.variables(self.lab), cwd=self.folder).stdout
+
+
+@pytest.fixture(scope="module")
+def reader(lab, node, programs, image, tmp_path_factory):
+    before = managed_files(node)
+    made = Reader(lab, tmp_path_factory.mktemp("reader"))
+    try:
+        lab.kubectl("label", "node", node.name, f"{POOL_LABEL}=workers")
+        made.install()
+        yield made
+    finally:
+        made.uninstall()
+        made.unmark(node)
+        lab.kubectl("label", "node", node.name, f"{POOL_LABEL}-")
+        Shell(node).run("remove", flags="--all --force")
+    assert managed_files(node) == before
+
+
+def test_the_guide_to_mirrors(reader, node, registry):
+    registry.push("library/busybox", "1.37")
+    (reader.folder / "ca.crt").write_text(registry.ca_certificate)
+    reader.follow(
+        "mirrors.md",
+        ("https://mirror.example.com", registry.url),
+        ("username=puller", f"username={registry.username}"),
+        ("password=…", f"password={registry.password}"),
+    )
+    assert any(ask.status == 200 and "library/busybox" in ask.path for ask in registry.access_log())
+    assert registry.ca_certificate.strip() in node.read("/etc/ssl/certs/ca-certificates.crt")
+
+
+def test_the_guide_to_the_kubelet(reader, node):
+    reader.follow("kubelet.md")
+    running = reader.api.get(f"/api/v1/nodes/{node.name}/proxy/configz")["kubeletconfig"]
+    assert (running["maxPods"], running["kubeReserved"]) == (200, {"cpu": "200m", "memory": "512Mi"})
+
+
+def test_the_guide_to_scripts(reader, node):
+    assert "audit" in reader.follow("scripts.md")
+    assert "-k kubelet" in node.read("/etc/audit/rules.d/kubelet.rules")
