@@ -61,15 +61,15 @@ std::function<bool(const Plan&)> while_unchanged(const Node& node, const Ledger&
 }
 
 /// A plan for any owner of the arguments makes them the default, now that they have passed.
-Status promote(const Node& node, const Ledger& ledger, Timing timing, CarryOut carry_out) {
+Status promote(const Node& node, const Ledger& ledger, Timing timing) {
   const auto holder = std::ranges::find_if(
       ledger.owners, [](const auto& one) { return one.second.kernel_args && !one.second.is_partial(); });
   if (holder == ledger.owners.end())
     return fail(Reason::BootFailed, kernel_args_place, "no owner wants them any longer");
-  const Report report = carry_out(node, {.owners = {TRY(stored_owner(holder->first, holder->second))},
-                                         .following = true,
-                                         .timing = timing,
-                                         .may_proceed = while_unchanged(node, ledger)});
+  const Report report = carry_out_request(node, {.owners = {TRY(stored_owner(holder->first, holder->second))},
+                                                 .following = true,
+                                                 .timing = timing,
+                                                 .may_proceed = while_unchanged(node, ledger)});
   if (!report.errors.empty()) return Failure(report.errors.front().problem);
   return TRY(read_ledger(node.root)) != ledger
              ? Status()
@@ -77,8 +77,7 @@ Status promote(const Node& node, const Ledger& ledger, Timing timing, CarryOut c
 }
 
 /// One revision at a time. It stops at one that the ledger no longer has.
-Status go_back_to(const Node& node, const std::string& owner, const std::string& revision, Timing timing,
-                  CarryOut carry_out) {
+Status go_back_to(const Node& node, const std::string& owner, const std::string& revision, Timing timing) {
   while (true) {
     const Ledger ledger = TRY(read_ledger(node.root));
     if (!ledger.owners.contains(owner) || ledger.owners.at(owner).revision == revision) return {};
@@ -86,11 +85,11 @@ Status go_back_to(const Node& node, const std::string& owner, const std::string&
       return stored_owner(owner, one).value_or(Owner()).revision == revision;
     };
     if (!revision.empty() && std::ranges::none_of(ledger.owners.at(owner).earlier, is_it)) return {};
-    const Report report = carry_out(node, {.action = revision.empty() ? Action::Remove : Action::Rollback,
-                                           .names = {owner},
-                                           .force = true,
-                                           .timing = timing,
-                                           .may_proceed = while_unchanged(node, ledger)});
+    const Report report = carry_out_request(node, {.action = revision.empty() ? Action::Remove : Action::Rollback,
+                                                   .names = {owner},
+                                                   .force = true,
+                                                   .timing = timing,
+                                                   .may_proceed = while_unchanged(node, ledger)});
     if (!report.errors.empty() && read_ledger(node.root).value_or(Ledger()).owners == ledger.owners)
       return Failure(report.errors.front().problem);
   }
@@ -125,7 +124,7 @@ Attempt failed_attempt(const Node& node, const Ledger& ledger, const BootTrial& 
 
 }  // namespace
 
-Result<bool> judge_trial_boot(const Node& node, Timing timing, CarryOut carry_out) {
+Result<bool> judge_trial_boot(const Node& node, Timing timing) {
   const std::string id = node.live() ? running_trial(node.root) : "";
   timing.lock = Timing().lock;
   for (bool has_tried = false; !id.empty(); has_tried = true) {
@@ -134,7 +133,7 @@ Result<bool> judge_trial_boot(const Node& node, Timing timing, CarryOut carry_ou
     if (trial == nullptr || trial->id != id) return has_tried;
     Status good;
     if (trial->passed) {
-      good = promote(node, ledger, timing, carry_out);
+      good = promote(node, ledger, timing);
     } else {
       TRY(update_trial(node, timing.lock, [&](const Ledger& present, BootTrial& same) {
         if (same.id != id || same.passed) return;
@@ -158,7 +157,7 @@ Result<bool> judge_trial_boot(const Node& node, Timing timing, CarryOut carry_ou
   return false;
 }
 
-Result<std::optional<Fault>> take_back_failed_boot(const Node& node, Timing timing, CarryOut carry_out) {
+Result<std::optional<Fault>> take_back_failed_boot(const Node& node, Timing timing) {
   if (!node.live()) return std::nullopt;
   const Ledger ledger = TRY(read_ledger(node.root));
   const BootTrial* trial = ledger.trial();
@@ -168,7 +167,7 @@ Result<std::optional<Fault>> take_back_failed_boot(const Node& node, Timing timi
   Attempt attempt = failed_attempt(node, ledger, *trial);
   timing.lock = Timing().lock;
   for (const auto& [owner, revision] : trial->before) {
-    if (const Status back = go_back_to(node, owner, revision, timing, carry_out); !back)
+    if (const Status back = go_back_to(node, owner, revision, timing); !back)
       attempt.left.push_back(cat(owner, ": ", back.error().text()));
   }
   const Lock lock = TRY(lock_node(node, timing.lock));

@@ -9,14 +9,12 @@
 
 namespace nodesmith {
 
-using CarryOut = Report (&)(const Node& node, const Request& request);
-
 /// In the trial boot: probes until the node is as well as it was, and then makes the arguments the default. Returns
 /// whether it has. If time runs out, the node reboots into its old entry.
-Result<bool> judge_trial_boot(const Node& node, Timing timing, CarryOut carry_out);
+Result<bool> judge_trial_boot(const Node& node, Timing timing);
 
 /// In a later boot, if the trial has not passed: takes back the revisions that brought the arguments, and enters the
 /// failure in the history. Returns that failure.
-Result<std::optional<Fault>> take_back_failed_boot(const Node& node, Timing timing, CarryOut carry_out);
+Result<std::optional<Fault>> take_back_failed_boot(const Node& node, Timing timing);
 
 }  // namespace nodesmith

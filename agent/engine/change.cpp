@@ -225,9 +225,9 @@ Result<Report> change_node(const Node& node, const Request& request, const std::
   return report;
 }
 
-Report carry_out_request(const Node& node, const Request& request) { return finished(change_node(node, request, {})); }
-
 }  // namespace
+
+Report carry_out_request(const Node& node, const Request& request) { return finished(change_node(node, request, {})); }
 
 Report preview(const Node& node, const Request& request) {
   const auto ledger = read_ledger(node.root);
@@ -247,13 +247,13 @@ Report make_change(const Node& node, const Request& request, const std::function
     report.warnings.push_back({Reason::NotRead, "", "a profile has mode: Plan, so nothing is applied"});
     return report;
   }
-  const auto fallback = take_back_failed_boot(node, request.timing, carry_out_request);
+  const auto fallback = take_back_failed_boot(node, request.timing);
   if (!fallback) return Report::refusal(fallback.error());
   Report report = finished(change_node(node, request, on_plan));
   if (*fallback) report.warnings.push_back((*fallback)->problem);
   // After the change, since a health check may need what a script does at each boot.
   const bool is_locked = !report.errors.empty() && report.errors.front().problem.reason == Reason::NodeLocked;
-  const auto judged = is_locked ? false : judge_trial_boot(node, request.timing, carry_out_request);
+  const auto judged = is_locked ? false : judge_trial_boot(node, request.timing);
   return judged ? report : Report::refusal(judged.error());
 }
 
@@ -275,12 +275,12 @@ Report recover_node(const Node& node, Duration lock_timeout) {
     TRY(settle_node(node, report));
     lock.folder = Fd();
     const Timing timing{.lock = lock_timeout};
-    if (const auto fault = TRY(take_back_failed_boot(node, timing, carry_out_request))) {
+    if (const auto fault = TRY(take_back_failed_boot(node, timing))) {
       report.ending = Ending::Undone;
       report.restoration = Restoration::Unverified;
       report.warnings.push_back(fault->problem);
     }
-    if (TRY(judge_trial_boot(node, timing, carry_out_request))) report.ending = Ending::Applied;
+    if (TRY(judge_trial_boot(node, timing))) report.ending = Ending::Applied;
     return report;
   }());
 }
