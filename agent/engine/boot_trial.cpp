@@ -9,7 +9,9 @@
 #include "agent/engine/resources/boot.h"
 #include "hostexec/log.h"
 #include "hostexec/shared_library.h"
+#include "render/features/boot_files.h"
 #include "render/node/boot_loader.h"
+#include "render/node/unit.h"
 
 namespace nodesmith {
 namespace {
@@ -95,6 +97,12 @@ Status go_back_to(const Node& node, const std::string& owner, const std::string&
   }
 }
 
+/// A trial's unit comes and goes with its record. To look for that spares each check of a node one parse of the ledger.
+bool may_have_trial(const Node& node) {
+  const auto unit = node.root.stat(path_under(unit_folder, boot_deadline_unit));
+  return !unit || unit->exists();
+}
+
 /// The change that has brought the arguments, as having failed.
 Attempt failed_attempt(const Node& node, const Ledger& ledger, const BootTrial& trial) {
   Attempt attempt{.id = trial.id,
@@ -158,7 +166,7 @@ Result<bool> judge_trial_boot(const Node& node, Timing timing) {
 }
 
 Result<std::optional<Fault>> take_back_failed_boot(const Node& node, Timing timing) {
-  if (!node.live()) return std::nullopt;
+  if (!node.live() || !may_have_trial(node)) return std::nullopt;
   const Ledger ledger = TRY(read_ledger(node.root));
   const BootTrial* trial = ledger.trial();
   if (trial == nullptr || trial->passed || trial->failed || trial->boot_id == node.boot_id() ||
