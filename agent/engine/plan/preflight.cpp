@@ -137,7 +137,7 @@ Result<Problems> find_problems(const Node& node, Plan& plan, const Request& requ
   if (node.live()) {
     add_problems(verdict.problems, TRY(ask_containerd(node, before, after)));
     add_problems(verdict.problems, TRY(ask_kubelet(node, before, after)));
-    add_problems(verdict.problems, TRY(drain_for_new_kubelet(plan)));
+    add_problems(verdict.problems, drain_for_new_kubelet(plan));
   }
   add_problems(verdict.problems, TRY(pods_in_the_way(node, plan, after, request.pools.has_value())));
   add_problems(verdict.problems, check_writable(plan));

@@ -10,13 +10,6 @@
 namespace nodesmith {
 namespace {
 
-struct NewProgram {
-  std::string name;
-  std::string unit;  ///< Empty for runc, which runs anew each time.
-  std::string path;
-  std::optional<std::size_t> install;  ///< The one of the plan's that brings it. Without one, a link is turned.
-};
-
 std::optional<std::size_t> install_over(const Plan& plan, const std::string& path) {
   const auto found =
       std::ranges::find_if(plan.installs, [&](const InstallChange& one) { return is_at_or_under(path, one.place); });
@@ -49,7 +42,8 @@ Result<std::vector<NewProgram>> new_programs(const Plan& plan) {
 }
 
 Status plan_daemon_restarts(PlanDraft& draft) {
-  for (const auto& program : TRY(new_programs(draft.plan))) {
+  draft.plan.new_programs = TRY(new_programs(draft.plan));
+  for (const auto& program : draft.plan.new_programs) {
     if (!program.unit.empty()) add_once(draft.plan.effects.refresh, program.unit);
   }
   return {};
@@ -90,8 +84,8 @@ Status check_staged_kubelet(const Node& node, const Plan& plan, const NewProgram
 extern const ResourceKind daemon_program_kind{
     .round = ResourceKind::Round::AfterFiles, .plan = plan_daemon_restarts, .held_by = holds_no_place};
 
-Result<Problems> drain_for_new_kubelet(const Plan& plan) {
-  for (const auto& program : TRY(new_programs(plan))) {
+Problems drain_for_new_kubelet(const Plan& plan) {
+  for (const auto& program : plan.new_programs) {
     if (program.name != "kubelet" || plan.facts.running("kubelet") == nullptr) continue;
     const auto version = plan.facts.kubelet_version();
     const auto names_same_minor = [&](const Artifact& one) {
@@ -99,15 +93,15 @@ Result<Problems> drain_for_new_kubelet(const Plan& plan) {
     };
     const auto wanted = program.install ? plan.installs[*program.install].wanted : std::nullopt;
     if (wanted && std::ranges::all_of(wanted->artifacts, names_same_minor)) continue;
-    return Problems{{Reason::DrainRequired, program.path,
-                     "the kubelet may change to another minor release, which must not find pods running",
-                     "drain the node, then pass --force"}};
+    return {{Reason::DrainRequired, program.path,
+             "the kubelet may change to another minor release, which must not find pods running",
+             "drain the node, then pass --force"}};
   }
-  return Problems();
+  return {};
 }
 
 Status check_staged_programs(const Node& node, const Plan& plan, const UndoLog& log, bool force, Progress& progress) {
-  for (const auto& program : TRY(new_programs(plan))) {
+  for (const auto& program : plan.new_programs) {
     const UndoLog::Swap swap = program.install ? log.swaps[*program.install] : UndoLog::Swap();
     // It goes, and nothing comes in its place.
     if (program.install && swap.incoming.empty()) continue;
@@ -123,6 +117,7 @@ Status check_staged_programs(const Node& node, const Plan& plan, const UndoLog& 
 
 Status require_new_programs_run(const Node& node, const Plan& plan) {
   if (plan.installs.empty()) return {};
+  // The plan's list is by the old units, and the change may have given them other commands.
   for (const auto& program : TRY(new_programs(plan))) {
     for (const auto& process : all_processes(node.root)) {
       if (process.name != program.name || program.unit.empty() || service_of(node.root, process.pid) != program.unit)

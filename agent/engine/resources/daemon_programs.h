@@ -8,7 +8,7 @@ namespace nodesmith {
 
 /// A kubelet of another minor release must not find pods. Before it is fetched, only its address can tell that it is
 /// none.
-Result<Problems> drain_for_new_kubelet(const Plan& plan);
+Problems drain_for_new_kubelet(const Plan& plan);
 
 /// Runs each new program where it is staged. A kubelet must fit the API server. `force`, which a drain by
 /// hand needs too, excuses only an API server that does not answer.

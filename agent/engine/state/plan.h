@@ -51,6 +51,14 @@ struct InstallChange : Step {
   bool overwrites_others = false;  ///< For a file, as that of a `FileChange`.
 };
 
+/// A kubelet, containerd or runc that takes the place of the node's.
+struct NewProgram {
+  std::string name;
+  std::string unit;  ///< Empty for runc, which runs anew each time.
+  std::string path;
+  std::optional<std::size_t> install;  ///< The one of the plan's that brings it. Without one, a link is turned.
+};
+
 class Artifacts;
 struct Applying;
 
@@ -91,6 +99,7 @@ struct Plan {
   Strings changing;  ///< Those of them that go, or have something new. What differs for the others is drift.
   std::vector<FileChange> files;
   std::vector<InstallChange> installs;
+  std::vector<NewProgram> new_programs;
   std::vector<Operation> operations;  ///< In the order in which they are made.
   std::vector<Task> tasks;
   bool prepared = false;  ///< Those of the phase Before have run, and the rest was planned after them.
