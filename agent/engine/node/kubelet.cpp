@@ -47,9 +47,9 @@ Result<Json> get_as_kubelet(const Node& node, const Facts& facts, const std::str
               response ? cat("the API server answers with status ", response->status) : response.error().message);
 }
 
-Result<Json> read_own_node(const Node& node, Facts facts) {
+Result<std::string> own_node_path(const Node& node, Facts facts) {
   TRY(node.add_kubelet_facts(facts));
-  return get_as_kubelet(node, facts, "/api/v1/nodes/" + TRY(load_kubelet(facts)).node_name(facts.hostname));
+  return "/api/v1/nodes/" + TRY(load_kubelet(facts)).node_name(facts.hostname);
 }
 
 Result<LeaseReader> LeaseReader::open(const Node& node, const std::string& kubeconfig) {

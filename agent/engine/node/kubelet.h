@@ -24,7 +24,8 @@ Result<HttpRequest> request_as_kubelet(const Node& node, const std::string& kube
 
 /// What the API server has at `path`, asked with the kubelet's credentials. Fails with `NoCluster` if it has none.
 Result<Json> get_as_kubelet(const Node& node, const Facts& facts, const std::string& path);
-Result<Json> read_own_node(const Node& node, Facts facts);
+/// Where the API server has this node's Node.
+Result<std::string> own_node_path(const Node& node, Facts facts);
 
 /// The node's Lease, read with the kubelet's own credentials. Its renewal is the proof that a restarted kubelet reaches
 /// the API server: a Node stays Ready for most of a minute after its kubelet has died.

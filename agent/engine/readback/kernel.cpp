@@ -128,22 +128,18 @@ void predict_sysctls(const Facts& facts, std::span<Reading> readings) {
   }
 }
 
-const std::string& kind_of(const Reading& reading) { return reading.wanted.key.front(); }
+void predict_tmpfiles(const Facts& facts, std::span<Reading> readings) {
+  for (auto& reading : readings) {
+    reading.effective = reading.wanted.value;
+    reading.source = "systemd-tmpfiles";
+    loses_to_mask(facts, "systemd-tmpfiles-setup.service", reading);
+  }
+}
 
-void predict_kernel(const Facts& facts, std::span<Reading> readings) {
-  // They are sorted by name.
-  for (auto first = readings.begin(); first != readings.end();) {
-    const std::string kind = kind_of(*first);
-    const std::span same(first,
-                         std::find_if(first, readings.end(), [&](const Reading& one) { return kind_of(one) != kind; }));
-    first += std::ssize(same);
-    for (auto& reading : kind == "module" || kind == "sysctl" ? std::span<Reading>() : same) {
-      reading.effective = reading.wanted.value;
-      reading.source = kind == "kernelArgs" ? "the boot loader" : "systemd-tmpfiles";
-      if (kind != "kernelArgs") loses_to_mask(facts, "systemd-tmpfiles-setup.service", reading);
-    }
-    if (kind == "module") predict_modules(facts, same);
-    if (kind == "sysctl") predict_sysctls(facts, same);
+void predict_command_line(const Facts& /*facts*/, std::span<Reading> readings) {
+  for (auto& reading : readings) {
+    reading.effective = reading.wanted.value;
+    reading.source = "the boot loader";
   }
 }
 
@@ -160,75 +156,126 @@ bool matches_have(const Node& node, Reading& reading) {
   return true;
 }
 
-/// Nothing if the kernel does not say.
-std::optional<bool> kernel_has(const Node& node, Reading& reading) {
+std::optional<bool> has_module(const Node& node, Reading& reading) {
+  const auto loaded = is_module_loaded(node, reading.wanted.key.back()).value_or(std::nullopt);
+  if (loaded) reading.effective = *loaded ? "true" : "false";
+  if (!loaded) reading.why = "modprobe does not say whether it is loaded";
+  return loaded;
+}
+
+std::optional<bool> has_sysctl(const Node& node, Reading& reading) {
   const std::string& name = reading.wanted.key.back();
-  if (reading.wanted.key.front() == "module") {
-    const auto loaded = is_module_loaded(node, name).value_or(std::nullopt);
-    if (loaded) reading.effective = *loaded ? "true" : "false";
-    return loaded;
-  }
-  if (kind_of(reading) == "hugepages") {
-    reading.effective = sysfs_value_of(node, huge_pages_path(parse_size(name).value_or(0)));
-    return reading.effective == reading.wanted.value;
-  }
   if (is_glob(name)) return matches_have(node, reading);
-  const bool is_sysfs = kind_of(reading) == "sysfs";
-  const auto shown = is_sysfs ? sysfs_value_of(node, name) : sysctl_value_of(node, name);
+  const auto shown = sysctl_value_of(node, name);
   reading.effective = shown ? std::optional(json_string(*shown)) : std::nullopt;
-  const std::string wanted = wanted_sysctl(reading);
-  return shown && (is_sysfs ? sysfs_shows(*shown, wanted) : sysctl_shows(name, *shown, wanted));
+  return shown && sysctl_shows(name, *shown, wanted_sysctl(reading));
 }
 
-void ask_command_line(const Node& node, Reading& reading) {
-  const Strings word = {reading.wanted.key.back()};
-  const Strings running = running_arguments(node.root);
-  const bool has =
-      reading.wanted.value == "true" ? is_among(word.front(), running) : !KernelArgs{{}, word}.is_met_by(running);
-  reading.effective = has ? "true" : "false";
-  reading.source = "/proc/cmdline";
-  if (reading.effective == reading.wanted.value) reading.state = Reading::State::InEffect;
-  if (reading.state != Reading::State::InEffect) reading.why = "the node has not booted with it yet";
+std::optional<bool> has_sysfs_value(const Node& node, Reading& reading) {
+  const auto shown = sysfs_value_of(node, reading.wanted.key.back());
+  reading.effective = shown ? std::optional(json_string(*shown)) : std::nullopt;
+  return shown && sysfs_shows(*shown, wanted_sysctl(reading));
 }
 
-/// Pods get only the pages that the kubelet has counted at its start, and has told the API server of since.
-void ask_node_for_pages(const Node& node, const Facts& facts, Reading& reading) {
-  const std::string& size = reading.wanted.key.back();
-  const auto wanted = parse_size(size).value_or(0) * parse_size(reading.wanted.value.value_or("")).value_or(0);
-  for (const Moment deadline = now() + 15s; now() < deadline; pause_for(1s)) {
-    const auto object = read_own_node(node, facts);
-    if (!object) {
-      reading.state = Reading::State::Unverified;
-      reading.why = "the kernel has them, but the Node cannot be read: " + object.error().message;
-      return;
-    }
-    if (parse_size(text_at(*object, {"status", "capacity", ("hugepages-" + size).c_str()})).value_or(0) == wanted)
-      return;
-  }
-  reading.state = Reading::State::Overridden;
-  reading.source = "the Node's capacity";
-  reading.why = "the kubelet advertises another number";
-  reading.stale_unit = facts.kubelet_unit;
+std::optional<bool> has_pages(const Node& node, Reading& reading) {
+  reading.effective = sysfs_value_of(node, huge_pages_path(parse_size(reading.wanted.key.back()).value_or(0)));
+  return reading.effective == reading.wanted.value;
 }
 
-void ask_kernel(const Node& node, const Facts& facts, std::span<Reading> readings) {
+/// `kernel_has` sets `effective`. If the kernel does not say, it sets `why` and gives nothing.
+template <std::optional<bool> (&kernel_has)(const Node&, Reading&)>
+void ask_running_kernel(const Node& node, const Facts& /*facts*/, std::span<Reading> readings) {
   for (auto& reading : readings) {
-    if (kind_of(reading) == "kernelArgs") {
-      ask_command_line(node, reading);
-      continue;
-    }
     // What a boot would lose is not in effect, whatever the kernel has now.
     const auto has = reading.wins ? kernel_has(node, reading) : false;
-    if (!has) {
-      reading.why = "modprobe does not say whether it is loaded";
-      continue;
-    }
+    if (!has) continue;
     reading.state = *has ? Reading::State::InEffect : Reading::State::Overridden;
-    if (*has && kind_of(reading) == "hugepages") ask_node_for_pages(node, facts, reading);
     if (*has || !reading.wins) continue;
     reading.source = "the running kernel";
     reading.why = "something has changed it since it was set";
   }
+}
+
+void ask_command_line(const Node& node, const Facts& /*facts*/, std::span<Reading> readings) {
+  const Strings running = running_arguments(node.root);
+  for (auto& reading : readings) {
+    const Strings word = {reading.wanted.key.back()};
+    const bool has =
+        reading.wanted.value == "true" ? is_among(word.front(), running) : !KernelArgs{{}, word}.is_met_by(running);
+    reading.effective = has ? "true" : "false";
+    reading.source = "/proc/cmdline";
+    if (reading.effective == reading.wanted.value) reading.state = Reading::State::InEffect;
+    if (reading.state != Reading::State::InEffect) reading.why = "the node has not booted with it yet";
+  }
+}
+
+bool advertises_pages(const Json& node, const Reading& reading) {
+  const std::string& size = reading.wanted.key.back();
+  return parse_size(text_at(node, {"status", "capacity", ("hugepages-" + size).c_str()})).value_or(0) ==
+         parse_size(size).value_or(0) * parse_size(reading.wanted.value.value_or("")).value_or(0);
+}
+
+/// Takes each reading out of `awaited` once the Node has its pages, for a limited time.
+Status await_advertised_pages(const Node& node, const Facts& facts, std::vector<Reading*>& awaited) {
+  const std::string path = TRY(own_node_path(node, facts));
+  for (const Moment deadline = now() + 15s; now() < deadline; pause_for(1s)) {
+    const Json object = TRY(get_as_kubelet(node, facts, path));
+    std::erase_if(awaited, [&](const Reading* one) { return advertises_pages(object, *one); });
+    if (awaited.empty()) break;
+  }
+  return {};
+}
+
+/// Pods get only the pages that the kubelet has counted at its start, and has told the API server of since.
+void ask_for_pages(const Node& node, const Facts& facts, std::span<Reading> readings) {
+  ask_running_kernel<has_pages>(node, facts, readings);
+  std::vector<Reading*> awaited;
+  for (auto& reading : readings) {
+    if (reading.state == Reading::State::InEffect) awaited.push_back(&reading);
+  }
+  const Status asked = awaited.empty() ? Status() : await_advertised_pages(node, facts, awaited);
+  for (Reading* reading : awaited) {
+    if (!asked) {
+      reading->state = Reading::State::Unverified;
+      reading->why = "the kernel has them, but the Node cannot be read: " + asked.error().message;
+      continue;
+    }
+    reading->state = Reading::State::Overridden;
+    reading->source = "the Node's capacity";
+    reading->why = "the kubelet advertises another number";
+    reading->stale_unit = facts.kubelet_unit;
+  }
+}
+
+struct KernelKind {
+  std::string_view name;  ///< As `expect_of_kernel` gets it.
+  SettingReader reader;
+};
+
+constexpr auto kernel_kinds = std::to_array<KernelKind>({
+    {"hugepages", {predict_tmpfiles, ask_for_pages}},
+    {"kernelArgs", {predict_command_line, ask_command_line}},
+    {"module", {predict_modules, ask_running_kernel<has_module>}},
+    {"sysctl", {predict_sysctls, ask_running_kernel<has_sysctl>}},
+    {"sysfs", {predict_tmpfiles, ask_running_kernel<has_sysfs_value>}},
+});
+
+/// A kind that only a later release knows stays unverified.
+void for_each_kind(std::span<Reading> readings, const auto& use) {
+  const auto kind_of = [](const Reading& one) {
+    return std::ranges::find(kernel_kinds, one.wanted.key.front(), &KernelKind::name);
+  };
+  for_each_run(readings, kind_of, [&](const KernelKind* kind, std::span<Reading> some) {
+    if (kind != kernel_kinds.end()) use(kind->reader, some);
+  });
+}
+
+void predict_kernel(const Facts& facts, std::span<Reading> readings) {
+  for_each_kind(readings, [&](const SettingReader& reader, std::span<Reading> some) { reader.predict(facts, some); });
+}
+
+void ask_kernel(const Node& node, const Facts& facts, std::span<Reading> readings) {
+  for_each_kind(readings, [&](const SettingReader& reader, std::span<Reading> some) { reader.ask(node, facts, some); });
 }
 
 }  // namespace

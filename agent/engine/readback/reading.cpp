@@ -15,12 +15,8 @@ namespace {
 void for_each_reader(Readings& readings, const std::function<void(const SettingReader&, std::span<Reading>)>& use) {
   // In the order of `Expectation::Of`.
   static constexpr std::array readers = {&kubelet_reader, &containerd_reader, &systemd_reader, &kernel_reader};
-  for (auto first = readings.begin(); first != readings.end();) {
-    const Expectation::Of of = first->wanted.of;
-    const auto last = std::find_if(first, readings.end(), [&](const Reading& one) { return one.wanted.of != of; });
-    use(*readers.at(static_cast<std::size_t>(of)), {first, last});
-    first = last;
-  }
+  const auto reader_of = [](const Reading& one) { return readers.at(static_cast<std::size_t>(one.wanted.of)); };
+  for_each_run(readings, reader_of, [&](const SettingReader* reader, std::span<Reading> some) { use(*reader, some); });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // How each declared setting stands: what the node's files predict, and what its running programs say.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <string>
@@ -31,6 +32,16 @@ struct Reading {
   [[nodiscard]] Problem problem(std::string_view tense) const;
 };
 using Readings = std::vector<Reading>;
+
+/// Calls `use` with each run of neighbours that have the same `key_of`, after that key.
+void for_each_run(std::span<Reading> readings, const auto& key_of, const auto& use) {
+  for (auto first = readings.begin(); first != readings.end();) {
+    const auto key = key_of(*first);
+    const auto last = std::find_if(first, readings.end(), [&](const Reading& one) { return key_of(one) != key; });
+    use(key, std::span(first, last));
+    first = last;
+  }
+}
 
 /// One program's settings. Neither function fails: what cannot be told stays `Unverified`, with why.
 struct SettingReader {
