@@ -94,7 +94,7 @@ Result<std::string> declare_matches(const RenderContext& context, const Setting&
   const BootSysctls theirs = TRY(sysctls_after_reload(context.node));
   for (const auto& [name, other] : theirs) {
     if (is_glob(name) || !glob_covers(glob.name, name) || std::ranges::count(named, name, &Setting::name) > 0) continue;
-    if (!name_of(other.file).starts_with("zz-nodesmith-")) lines += cat(name, " = ", glob.value, '\n');
+    if (!is_sysctl_list(other.file)) lines += cat(name, " = ", glob.value, '\n');
   }
   if (!context.facts.live) {
     context.resources.settings.push_back(glob);
@@ -105,7 +105,7 @@ Result<std::string> declare_matches(const RenderContext& context, const Setting&
     context.resources.missing_prerequisites.push_back(
         {Reason::SysctlFailed, "sysctl " + glob.name, "no sysctl of the node's kernel matches it"});
   for (const auto& name : matches) {
-    const bool is_another_owners = theirs.contains(name) && name_of(theirs.at(name).file).starts_with("zz-nodesmith-");
+    const bool is_another_owners = theirs.contains(name) && is_sysctl_list(theirs.at(name).file);
     if (std::ranges::count(named, name, &Setting::name) == 0 && !is_another_owners)
       context.resources.settings.push_back({glob.kind, name, glob.value, /*is_match=*/true});
   }

@@ -3,11 +3,18 @@
 #include "base/node_files.h"
 
 namespace nodesmith {
+namespace {
 
 /// It must sort after 99-sysctl.conf, which is /etc/sysctl.conf.
+constexpr std::string_view sysctl_list_prefix = "zz-nodesmith-";
+
+}  // namespace
+
 std::string sysctl_list_of(const std::string& owner) {
-  return cat("/etc/sysctl.d/zz-nodesmith-", name_of(owner), ".conf");
+  return cat("/etc/sysctl.d/", sysctl_list_prefix, name_of(owner), ".conf");
 }
+
+bool is_sysctl_list(const std::string& path) { return name_of(path).starts_with(sysctl_list_prefix); }
 
 /// Of several lines for one path, systemd-tmpfiles takes the first by its file's name.
 std::string sysfs_list_of(const std::string& owner) {

@@ -17,6 +17,8 @@ namespace nodesmith {
 constexpr std::string_view variables_prefix = "zz-nodesmith_env-";
 
 std::string sysctl_list_of(const std::string& owner);
+/// Whether a file of sysctls is that of any owner.
+bool is_sysctl_list(const std::string& path);
 std::string sysfs_list_of(const std::string& owner);
 std::string module_list_of(const std::string& owner);
 
