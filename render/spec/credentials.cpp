@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "render/spec/document.h"
 #include "render/spec/kinds.h"
+#include "render/spec/referenced_data.h"
 
 namespace nodesmith {
 namespace {
@@ -19,15 +20,10 @@ std::string encoded_pair(const std::string& auth) {
 }
 
 Result<std::string> secret_value(const Document& secret, const std::string& key) {
-  const Yaml& plain = secret.body.any_case("stringData")[key];
-  const Yaml& encoded = secret.body.any_case("data")[key];
-  auto value = plain.is_null() ? from_base64(encoded.text) : plain.text;
-  if (!value || !is_utf8(*value)) {
-    return fail(Reason::InvalidValue, cat(secret.source, ':', encoded.line, ": ", secret.title(), ": data.", key),
-                "expected text in base64");
-  }
+  auto [place, value] = TRY(data_of(secret, key))[key];
+  if (!is_utf8(value)) return fail(Reason::InvalidValue, place, "expected text in base64");
   // `echo password | base64` adds a newline that no registry expects.
-  return value->erase(value->find_last_not_of("\r\n") + 1);
+  return value.erase(value.find_last_not_of("\r\n") + 1);
 }
 
 bool same_registry(const std::string& a, const std::string& b) {

@@ -26,6 +26,10 @@ std::string web_address(const std::string& url) {
   return has_control_character(url) || contains(url, " ") ? "a URL cannot hold a blank or a control character" : "";
 }
 
+std::string single_line(const std::string& text) {
+  return has_control_character(text) ? "it must be one line, with no control characters" : "";
+}
+
 std::string inner_folder(const std::string& folder) { return node_path('/' + folder); }
 
 Codec<unsigned> file_mode() {
@@ -93,15 +97,13 @@ Codec<std::string> subfolder_codec() {
 }
 
 Codec<DownloadSpec> download_codec() {
-  const auto one_line = verbatim([](const std::string& text) {
-    return has_control_character(text) ? "it must be one line, with no control characters" : "";
-  });
   const auto pem = verbatim([](const std::string& text) {
     return contains(text, "-----BEGIN CERTIFICATE-----") ? "" : "expected certificates in PEM";
   });
   return object<DownloadSpec>({
-      field("proxy", &DownloadSpec::proxy, one_line, "Default: nodesmith's own `https_proxy` or `http_proxy`."),
-      field("noProxy", &DownloadSpec::no_proxy, one_line, "Hosts, with commas. Default: its `no_proxy`."),
+      field("proxy", &DownloadSpec::proxy, verbatim(single_line),
+            "Default: nodesmith's own `https_proxy` or `http_proxy`."),
+      field("noProxy", &DownloadSpec::no_proxy, verbatim(single_line), "Hosts, with commas. Default: its `no_proxy`."),
       field("ca", &DownloadSpec::authority, pem, "Certificates in PEM, trusted beside the public ones."),
       field("caFile", &DownloadSpec::authority_file, verbatim(file_path), "The same, from a file on the node."),
       field("retries", &DownloadSpec::retries, whole_number(0, 10), "In a row, without getting further. Default `4`."),
@@ -130,9 +132,6 @@ Codec<std::string> certificates_codec() {
 
 Codec<FileSpec> file_codec() {
   const auto source = data_source_fields(/*with_key=*/true);
-  const auto target = verbatim([](const std::string& path) {
-    return has_control_character(path) ? "it must be one line, with no control characters" : "";
-  });
   return object<FileSpec>(
       {
           file_path_field(),
@@ -143,7 +142,7 @@ Codec<FileSpec> file_codec() {
              return {};
            }},
           field("artifacts", &FileSpec::artifacts, artifacts_codec(), "In place of `content`: one for each node."),
-          field("link", &FileSpec::link, target, "Or it is a symbolic link to this."),
+          field("link", &FileSpec::link, verbatim(single_line), "Or it is a symbolic link to this."),
           within(&FileSpec::from, source.front()),
           within(&FileSpec::from, source.back()),
           field("mode", &FileSpec::mode, file_mode(),

@@ -49,13 +49,14 @@ struct DataReader {
 
 }  // namespace
 
-Result<std::map<std::string, DataKey>> data_of(const Document& document) {
+Result<std::map<std::string, DataKey>> data_of(const Document& document, const std::string& only) {
   const Cursor top{&document.body, &document};
   const bool is_secret = document.kind == "Secret";
   const std::string_view plain = is_secret ? "stringData" : "data";
   std::map<std::string, DataKey> keys;
   for (const std::string_view part : {plain, std::string_view(is_secret ? "data" : "binaryData")}) {
     for (const auto& key : TRY(top.at(document.body.any_case(part)).items(Yaml::Kind::Map))) {
+      if (!only.empty() && key.value->key != only) continue;
       TRY(check_key(key, key_name));
       const std::string text = TRY(verbatim().read(key));
       const auto bytes = part == plain ? text : from_base64(text);

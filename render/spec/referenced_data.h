@@ -15,8 +15,8 @@ struct DataKey {
   std::string bytes;
 };
 
-/// Of a ConfigMap or a Secret.
-Result<std::map<std::string, DataKey>> data_of(const Document& document);
+/// Of a ConfigMap or a Secret. With `only`, its other keys are neither given nor judged.
+Result<std::map<std::string, DataKey>> data_of(const Document& document, const std::string& only = "");
 
 /// All that `host` references.
 std::vector<Reference> config_maps_of(const HostSpec& host);

@@ -30,13 +30,15 @@ Field<ScriptSpec> script_path_field() {
   return field("path", &ScriptSpec::path, verbatim(node_path), "A script that is on the node.");
 }
 
+Fields<Reference> reference_fields(std::string_view default_about = "`bke-system`") {
+  return {required(field("name", &Reference::name, verbatim(), "Its name.")),
+          field("namespace", &Reference::name_space, verbatim(), cat("Default: ", default_about, '.'))};
+}
+
 }  // namespace
 
 Codec<Reference> reference_codec(std::string_view default_about) {
-  return object<Reference>({
-      required(field("name", &Reference::name, verbatim(), "Its name.")),
-      field("namespace", &Reference::name_space, verbatim(), cat("Default: ", default_about, '.')),
-  });
+  return object<Reference>(reference_fields(default_about));
 }
 
 std::string variable_name(const std::string& name) {
@@ -46,10 +48,7 @@ std::string variable_name(const std::string& name) {
 }
 
 Fields<DataSource> data_source_fields(bool with_key) {
-  Fields<Reference> fields = {
-      required(field("name", &Reference::name, verbatim(), "Its name.")),
-      field("namespace", &Reference::name_space, verbatim(), "Default: `bke-system`."),
-  };
+  auto fields = reference_fields();
   if (with_key) fields.push_back(required(field("key", &Reference::key, verbatim(key_name), "One of its keys.")));
   const auto reference = object<Reference>(std::move(fields));
   return {field("secretRef", &DataSource::secret, reference, "From a Secret. No diff or log shows it."),
@@ -64,16 +63,14 @@ std::string key_name(const std::string& name) {
 }
 
 Codec<ScriptSpec> script_codec() {
-  const auto config_map = object<Reference>({
-      required(field("name", &Reference::name, verbatim(), "Its name.")),
-      field("namespace", &Reference::name_space, verbatim(), "Default: `bke-system`."),
-      field("key", &Reference::key, verbatim(), "Default: each `*.sh` key, in the order of their names."),
-  });
+  auto config_map = reference_fields();
+  config_map.push_back(
+      field("key", &Reference::key, verbatim(), "Default: each `*.sh` key, in the order of their names."));
   return object<ScriptSpec>(
       {
           required(field("name", &ScriptSpec::name, verbatim(key_name), "It stays the same script under this name.")),
           field("content", &ScriptSpec::content, verbatim(), "Its text."),
-          field("configMapRef", &ScriptSpec::config_map, config_map, "Or a ConfigMap."),
+          field("configMapRef", &ScriptSpec::config_map, object<Reference>(std::move(config_map)), "Or a ConfigMap."),
           script_path_field(),
           interpreter_field(),
           args_field(),
