@@ -17,7 +17,7 @@ struct Problem {
   std::string place;    ///< A document's file, line and field, or a file or unit on the node.
   std::string message;  ///< The cause.
   std::string hint;     ///< What to do about it.
-  /// Those that an OwnerConflict is between. It is not stored.
+  /// Those that an OwnerConflict is between, or that a RebootRequired is for. It is not stored.
   std::vector<std::string> owners;
 
   /// "place: message (hint)"

@@ -78,7 +78,7 @@ void AgentPass::note_outcome(const Node& node, const Report& report, const Ledge
     const Fault remark{*lingers};
     return note(Said::Changing, &remark);
   }
-  const bool has_it = next.applied == (next.revision == empty_revision ? "" : next.revision);
+  const bool has_it = next.has() == next.revision;
   if (report.ending == Ending::Applied || report.ending == Ending::Unchanged) {
     if (has_it) return note_applied(node, report, ledger);
     const Fault held{{Reason::RevisionHeld, "", "this revision was rolled back on the node", "apply it again"}};

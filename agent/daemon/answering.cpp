@@ -7,6 +7,7 @@
 #include "agent/engine/change.h"
 #include "agent/engine/confinement.h"
 #include "agent/engine/plan/node_status.h"
+#include "agent/engine/resources/scripts.h"
 #include "agent/pool/report_text.h"
 
 namespace nodesmith {
@@ -108,7 +109,7 @@ Answer Answering::diff(const Question& question, const std::string& documents, c
   add_plan(answer, report.plan, diff_of);
   if (report.plan.owners.contains(owner))
     answer.changes = changed_settings(declared_by(owner, ledger), declared_by(owner, report.plan.ledger));
-  answer.needs_reboot = report.plan.ledger.owes_reboot(owner, node->boot_id());
+  answer.needs_reboot = owes_reboot(report.plan.ledger, owner, node->boot_id());
   add_problems(answer.warnings, report.warnings);
   for (const auto& error : report.errors) answer.refusals.push_back(error.problem);
   if (!question.trusted) confine(answer, confinement);

@@ -8,6 +8,7 @@
 #include "agent/daemon/outline.h"
 #include "agent/engine/apply/probes.h"
 #include "agent/engine/plan/intent.h"
+#include "agent/engine/resources/scripts.h"
 #include "agent/engine/state/retry_limits.h"
 #include "hostexec/log.h"
 
@@ -93,7 +94,7 @@ void PoolAgent::note_needs(const Plan& plan) {
   };
   pass_.next.inherits = pass_.next.applied.empty() && std::ranges::any_of(owners_, is_taken_over);
   pass_.next.needs_drain = plan.needs_drain;
-  pass_.next.needs_reboot = plan.ledger.owes_reboot(owner_, node_->boot_id());
+  pass_.next.needs_reboot = owes_reboot(plan.ledger, owner_, node_->boot_id());
 }
 
 bool PoolAgent::may_proceed(const Plan& plan, const Request& request) {
@@ -268,7 +269,7 @@ void PoolAgent::finish_pass(Report& report, const Request& request) {
   pass_.next.broken = is_broken(report, ledger);
   readiness_.follow(ledger);
   if (pass_.next.has() == pass_.next.revision && report.ending != Ending::Planned)
-    pass_.next.needs_reboot = ledger.owes_reboot(owner_, node_->boot_id());
+    pass_.next.needs_reboot = owes_reboot(ledger, owner_, node_->boot_id());
   if (only_plans(request) && report.errors.empty()) {
     pass_.note(Said::Planned);
     pass_.next.message = outline_of(report.plan);

@@ -48,12 +48,20 @@ Result<Problems> handlers_in_use(const Node& node, const Facts& before, const Fa
   return problems;
 }
 
+/// Those of the ledger's owners that have a runtime. With `among`, only those that it names.
+Result<std::vector<ProfileSpec>> profiles_with_runtimes(const Ledger& ledger, const Strings* among = nullptr) {
+  std::vector<ProfileSpec> profiles;
+  for (const auto& [name, record] : ledger.owners) {
+    if (!record.runtimes.empty() && (among == nullptr || is_among(name, *among)))
+      profiles.push_back(TRY(stored_owner(name, record)).profile);
+  }
+  return profiles;
+}
+
 Result<Problems> drivers_in_use(const Node& node, const Plan& plan) {
   Problems problems;
-  for (const auto& [name, record] : plan.ledger.owners) {
-    if (record.runtimes.empty() || !is_among(name, plan.changing)) continue;
-    const RuntimesSpec runtimes = TRY(stored_owner(name, record)).profile.runtimes;
-    if (auto change = driver_change(runtimes, node.root, plan.packages(), plan.is_provisional()))
+  for (const auto& profile : TRY(profiles_with_runtimes(plan.ledger, &plan.changing))) {
+    if (auto change = driver_change(profile.runtimes, node.root, plan.packages(), plan.is_provisional()))
       problems.push_back(*std::move(change));
   }
   return problems;
@@ -120,9 +128,8 @@ Problems unmet_requirements(const std::vector<Owner>& owners, Plan& plan) {
 Status verify_requirements(const Node& node, const Plan& plan, Problems& warnings) {
   const bool awaits_reboot = !owed_reboots(plan.ledger, node.boot_id()).empty();
   Problems failures;
-  for (const auto& [name, record] : plan.ledger.owners) {
-    if (record.runtimes.empty() || !is_among(name, plan.changing)) continue;
-    for (const auto& check : examine_runtimes(TRY(stored_owner(name, record)).profile, plan.facts)) {
+  for (const auto& profile : TRY(profiles_with_runtimes(plan.ledger, &plan.changing))) {
+    for (const auto& check : examine_runtimes(profile, plan.facts)) {
       if (check.due != Check::Due::ForLabel) sort_out(check, awaits_reboot, failures, warnings);
       const bool remarkable = check.due == Check::Due::ForLabel ? check.verdict == Check::Verdict::Fail
                                                                 : check.verdict == Check::Verdict::Warn;
@@ -134,10 +141,8 @@ Status verify_requirements(const Node& node, const Plan& plan, Problems& warning
 
 Status verify_drivers(const Node& node, const Ledger& ledger) {
   if (!owed_reboots(ledger, node.boot_id()).empty()) return {};
-  for (const auto& [name, record] : ledger.owners) {
-    if (record.runtimes.empty()) continue;
-    const RuntimesSpec runtimes = TRY(stored_owner(name, record)).profile.runtimes;
-    if (const auto wrong = wrong_driver(runtimes, node.root)) return Failure(*wrong);
+  for (const auto& profile : TRY(profiles_with_runtimes(ledger))) {
+    if (const auto wrong = wrong_driver(profile.runtimes, node.root)) return Failure(*wrong);
   }
   return {};
 }

@@ -251,16 +251,22 @@ Problems owed_reboots(const Ledger& ledger, const std::string& boot_id) {
   for (const auto& [owner, record] : ledger.owners) {
     for (const auto& script : record.scripts) {
       if (!script.reboot || script.boot_id != boot_id) continue;
-      owed.push_back({Reason::RebootRequired, script_place(script.name, owner), "the node needs a reboot", hint});
+      owed.push_back(
+          {Reason::RebootRequired, script_place(script.name, owner), "the node needs a reboot", hint, {owner}});
     }
   }
   if (ledger.boot && !ledger.boot->reboot_for.empty() && ledger.boot->reboot_in == boot_id) {
     owed.push_back(
         {Reason::RebootRequired, kernel_args_place,
-         ledger.trial() != nullptr ? "the node needs a reboot, which tries them once" : "the node needs a reboot",
-         hint});
+         ledger.trial() != nullptr ? "the node needs a reboot, which tries them once" : "the node needs a reboot", hint,
+         ledger.boot->reboot_for});
   }
   return owed;
+}
+
+bool owes_reboot(const Ledger& ledger, const std::string& owner, const std::string& boot_id) {
+  return std::ranges::any_of(owed_reboots(ledger, boot_id),
+                             [&](const Problem& one) { return is_among(owner, one.owners); });
 }
 
 }  // namespace nodesmith

@@ -60,12 +60,6 @@ std::string Ledger::stated_distribution() const {
   return "";
 }
 
-bool Ledger::owes_reboot(const std::string& owner, const std::string& boot_id) const {
-  const auto asks = [&](const ScriptRecord& script) { return script.reboot && script.boot_id == boot_id; };
-  return (boot && boot->reboot_in == boot_id && is_among(owner, boot->reboot_for)) ||
-         (owners.contains(owner) && std::ranges::any_of(owners.at(owner).scripts, asks));
-}
-
 void Ledger::remember(const Attempt& attempt) {
   if (std::ranges::find(history, attempt.id, &Attempt::id) != history.end()) return;
   history.push_back(attempt);

@@ -163,8 +163,6 @@ struct Ledger {
   /// Null if there is none.
   [[nodiscard]] const BootTrial* trial() const { return boot && boot->trial ? &*boot->trial : nullptr; }
   [[nodiscard]] BootTrial* trial() { return boot && boot->trial ? &*boot->trial : nullptr; }
-  /// Whether the owner's scripts or kernel arguments wait for a reboot.
-  [[nodiscard]] bool owes_reboot(const std::string& owner, const std::string& boot_id) const;
   /// Of all the files and folders that it has a record of.
   [[nodiscard]] Strings paths() const;
   /// That of the first owner that states one. Or empty.
