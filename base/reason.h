@@ -102,7 +102,7 @@
   X(RevisionPinned, 1, "The pool is pinned to another revision than that of its documents.") \
   X(SmokeFailed, 1, "A smoke pod did not succeed. A runtime's costs its ready label; a rollout's fails the revision.") \
   X(GpuInCube, 1, "Lint: a pod asks for a GPU and for the runtime class cube.") \
-  X(TwoAllocators, 1, "Lint: a pod asks for both nvidia.com/gpu and qGPU.") \
+  X(TwoAllocators, 1, "Lint: a pod asks for both an nvidia.com resource and qGPU.") \
   X(QgpuShareIncomplete, 1, "Lint: a share of a card lacks its qgpu-memory or its qgpu-core, or is no valid share.") \
   X(QgpuCardWithMemory, 1, "Lint: a request for whole cards also gives qgpu-memory.") \
   X(GpuRequestUnequal, 1, "Lint: a GPU request differs from its limit, or has none.") \

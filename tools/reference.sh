@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Writes what comes from the program's own tables: two pages of the manual, the JSON Schemas and the chart's CRDs. A
+# Writes what comes from the program's own tables: three pages of the manual, the JSON Schemas and the chart's CRDs. A
 # test fails while they are out of date.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -17,6 +17,11 @@ cd "$(dirname "$0")/.."
   printf 'tools/reference.sh writes\nthis page.\n\n'
   build/bin/nodesmith explain reasons
 } >docs/reasons.md
+
+{
+  printf '# Command reference\n\nEach command prints the same with --help. tools/reference.sh writes this page.\n'
+  build/bin/nodesmith __reference
+} >docs/cli.md
 
 for kind in NodeProfile KubeletConfig ContainerdConfig; do
   build/bin/nodesmith schema "$kind" >"deploy/schemas/${kind,,}.json"

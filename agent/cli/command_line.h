@@ -9,6 +9,7 @@
 #include <string>
 #include <variant>
 
+#include "agent/cli/help.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "hostexec/log.h"
@@ -72,13 +73,22 @@ class CliCommand {
 
   /// A rule about several options, tried once all are read. `complaint` is the usage error if it is broken.
   void require(std::function<bool()> holds, std::string complaint);
-  CliCommand& subcommand(const std::string& name, const std::string& about);
+  /// `words` follow the command's own. Each command needs at least one, and the tests run them all.
+  void example(std::string about, const std::string& words);
+  /// The help lists it under the heading `group`. With none, neither the help nor the completion shows it.
+  CliCommand& subcommand(const std::string& name, const std::string& about, const std::string& group = "Commands");
 
   /// For the parser: that of the subcommand that was given, or else its own. Throws if a rule is broken.
   [[nodiscard]] Invocation chosen() const;
+  /// The same for the help.
+  [[nodiscard]] CommandHelp chosen_help() const;
 
  private:
+  /// Null if the command line has none.
+  [[nodiscard]] const CliCommand* given_subcommand() const;
+
   CLI::App* app_;
+  std::vector<CommandHelp::Example> examples_;
   Invocation invocation_;
   std::vector<std::pair<std::function<bool()>, std::string>> rules_;
   std::list<CliCommand> subcommands_;
@@ -87,6 +97,7 @@ class CliCommand {
 struct CommandEntry {
   const char* name;
   void (*declare)(CliCommand&);
+  const char* group;  ///< Empty hides it.
   const char* about;
 };
 
@@ -95,10 +106,13 @@ struct CliProgram {
   std::string about;
   std::string version;
   std::span<const CommandEntry> commands;
+  void (*declare)(CliCommand&);  ///< What it has besides.
 };
 
 /// The first word with which the scripts in packaging/completion call nodesmith. It is in no help text.
 constexpr std::string_view completion_request = "__complete";
+/// The one with which tools/reference.sh asks for the help of all commands, as Markdown.
+constexpr std::string_view reference_request = "__reference";
 
 /// `words` follow the program's name. Gives the exit code instead, once it has printed help, completions or a usage
 /// error.

@@ -41,7 +41,9 @@ std::string values_of(const CLI::Option& option, const std::string& before, cons
 
 std::string next_words(const CLI::App& command, const std::string& typed) {
   Candidates candidates(typed);
-  for (const CLI::App* one : command.get_subcommands({})) candidates.add(one->get_name(), one->get_description());
+  for (const CLI::App* one : command.get_subcommands({})) {
+    if (is_shown(*one)) candidates.add(one->get_name(), one->get_description());
+  }
   if (!typed.starts_with('-')) return candidates.text();
   for (const CLI::Option* option : command.get_options()) {
     for (const auto& name : option->get_lnames()) candidates.add("--" + name, option->get_description());

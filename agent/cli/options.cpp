@@ -57,7 +57,7 @@ CliOption add_duration(CliCommand& to, const std::string& name, Duration& durati
     duration = parse_duration(given).value_or(-1ms);
     return duration >= least ? "" : cat("expected a duration such as 30s or 5m, of at least ", duration_text(least));
   };
-  return to.option(name, "DURATION", read, cat(about, " (default ", duration_text(duration), ')'));
+  return to.option(name, "DURATION", read, cat(about, ". Default: ", duration_text(duration)));
 }
 
 std::string complaint_about_name(const std::string& name) {
@@ -77,15 +77,17 @@ void add_output(CliCommand& to, OutputOptions& output, bool* markdown) {
     if (markdown != nullptr) *markdown = index == 2;
   };
   add_choice(to, "-o,--output", markdown == nullptr ? Strings{"text", "json"} : Strings{"text", "json", "markdown"},
-             take, "The report's form");
+             take, "The report's form. Default: text");
   add_choice(
       to, "--color", {"never", "always", "auto"},
-      [&](std::size_t index) { output.colour = index == 2 ? colour_by_default() : index == 1; }, "Default: auto");
+      [&](std::size_t index) { output.colour = index == 2 ? colour_by_default() : index == 1; },
+      "When to use colours. Default: auto");
 }
 
 void add_target(CliCommand& to, TargetOptions& target) {
-  to.flag("--host", target.host, "The node whose PID 1 is visible");
-  to.option("--root", "DIR", target.root, "A folder that stands for a node's file system").excludes("--host");
+  to.flag("--host", target.host,
+          "Work on this node, from a root shell or a privileged hostPID pod. This or --root is required");
+  to.option("--root", "DIR", target.root, "Work on a folder that stands for a node's file system").excludes("--host");
   to.require([&] { return target.host || !target.root.empty(); }, "A target, --host or --root DIR, is required");
 }
 
@@ -94,16 +96,18 @@ void add_architecture(CliCommand& to, TargetOptions& target) {
     target.architecture = architecture_named(given).value_or("");
     return target.architecture.empty() ? not_one_of(given, known_architectures()) : "";
   };
-  to.option("--arch", "ARCH", read, "That of the folder's node. Default: this machine's").needs("--root");
+  to.option("--arch", "ARCH", read, "The architecture of the folder's node, such as arm64. Default: this machine's")
+      .needs("--root");
 }
 
 void add_planning(CliCommand& to, TargetOptions& target, Request& request) {
   add_target(to, target);
-  to.flag("--force", request.force, "Go on where preflight refuses. The undo still guards the node");
+  to.flag("--force", request.force,
+          "Go on where the checks before a change refuse it. A change that fails is still undone");
   add_choice(
       to, "--on-expr-failure", {"keep", "fail"},
       [&](std::size_t index) { request.on_expression_failure = static_cast<OnFailure>(index); },
-      "Overrides the profile's expressions.onFailure");
+      "What to do if an expression fails, whatever the profile's expressions.onFailure says");
   add_folder_facts(to, target);
 }
 
@@ -118,23 +122,26 @@ void add_folder_facts(CliCommand& to, TargetOptions& target) {
     target.containerd_version = Version::find_in(given);
     return target.containerd_version ? "" : "expected a version such as 2.1";
   };
-  to.option("--containerd-version", "VERSION", read_version, "The containerd that the folder's node will run")
+  to.option("--containerd-version", "VERSION", read_version,
+            "The release of containerd that the folder's node will run")
       .needs("--root");
   add_architecture(to, target);
 }
 
 void add_changing(CliCommand& to, Request& request) {
-  add_duration(to, "--step-timeout", request.timing.step, 1s, "For each restart, and for each service to turn healthy");
+  add_duration(to, "--step-timeout", request.timing.step, 1s,
+               "The time allowed for each restart, and for each service to turn healthy");
   add_duration(to, "--settle", request.timing.settle, 0s, "How long a restarted service must stay healthy");
   to.flag("--reboot", request.reboot, "Reboot afterwards if a script or kernelArgs needs it. Drains nothing")
       .excludes("--root");
 }
 
 void add_kube(CliCommand& to, KubeOptions& kube, const std::string& needed) {
-  for (CliOption option : {to.option("--kubeconfig", "FILE", kube.kubeconfig,
-                                     "Default: $KUBECONFIG, the pod's service account, or ~/.kube/config"),
-                           to.option("--context", "NAME", kube.context, "Default: the kubeconfig's current one"),
-                           to.option("--api-server", "URL", kube.server, "In place of the address that those give")}) {
+  for (CliOption option :
+       {to.option("--kubeconfig", "FILE", kube.kubeconfig,
+                  "How to reach the cluster. Default: $KUBECONFIG, the pod's service account, or ~/.kube/config"),
+        to.option("--context", "NAME", kube.context, "The kubeconfig's context. Default: its current one"),
+        to.option("--api-server", "URL", kube.server, "The API server's address, in place of the usual one")}) {
     if (!needed.empty()) option.needs(needed);
   }
 }
@@ -151,7 +158,7 @@ void add_fallback_address(CliCommand& to, KubeOptions& kube) {
 void add_installation(CliCommand& to, Installation& installation, const std::string& default_namespace_text) {
   to.option("--image", "IMAGE", installation.image, "The agents' image");
   to.option("-n,--namespace", "NAME", installation.name_space,
-            "For the revisions and the DaemonSets. Default: " + default_namespace_text)
+            "The namespace of the revisions and the DaemonSets. Default: " + default_namespace_text)
       .check(complaint_about_name);
   to.option("--service-account", "NAME", installation.service_account,
             "The agents of a pool get the account NAME-POOL. Default: " + installation.service_account)
@@ -160,8 +167,9 @@ void add_installation(CliCommand& to, Installation& installation, const std::str
     installation.agent = json_from(given);
     return installation.agent.is_object() ? "" : "expected a JSON object";
   };
-  to.option("--agent-settings", "JSON", read_settings,
-            "Any of imagePullPolicy, imagePullSecrets, priorityClassName, resources, env and args");
+  to.option(
+      "--agent-settings", "JSON", read_settings,
+      "For the agents' pods, any of imagePullPolicy, imagePullSecrets, priorityClassName, resources, env and args");
 }
 
 }  // namespace nodesmith

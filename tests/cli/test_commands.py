@@ -107,10 +107,18 @@ def test_each_example_applies(node, example):
     assert node.apply(example.read_text())["outcome"] == "Applied"
 
 
-@pytest.mark.parametrize("topic", ["NodeProfile", "KubeletConfig", "ContainerdConfig", "reasons"])
-def test_the_manual_has_the_tables_that_explain_prints(topic):
-    page = PROJECT / "docs" / ("reasons.md" if topic == "reasons" else "fields.md")
-    assert nodesmith("explain", topic).stdout in page.read_text(), "run tools/reference.sh"
+@pytest.mark.parametrize(
+    ("page", "command"),
+    [
+        ("fields.md", "explain NodeProfile"),
+        ("fields.md", "explain KubeletConfig"),
+        ("fields.md", "explain ContainerdConfig"),
+        ("reasons.md", "explain reasons"),
+        ("cli.md", "__reference"),
+    ],
+)
+def test_the_manual_has_the_reference_that_the_program_prints(page, command):
+    assert nodesmith(*command.split()).stdout in (PROJECT / "docs" / page).read_text(), "run tools/reference.sh"
 
 
 def test_the_guard_needs_no_library_and_neither_program_has_fault_injection():

@@ -1,9 +1,8 @@
 """What the shells' scripts ask of the program. tests/package runs the scripts themselves."""
 
-import re
-
 import pytest
 from folder_node import nodesmith
+from help_text import Help
 
 
 def offered(*words):
@@ -12,20 +11,19 @@ def offered(*words):
 
 @pytest.mark.parametrize("command", [[], ["pool"]], ids=["top", "pool"])
 def test_the_commands_are_those_of_the_help(command):
-    listed = nodesmith(*command, "--help").stdout.split("Subcommands:")[1]
-    assert offered(*command, "") == re.findall(r"^  (\S+)", listed, re.MULTILINE)
+    assert offered(*command, "") == Help(*command).commands
 
 
 @pytest.mark.parametrize("command", [["apply"], ["manifests"], ["pool", "status"]], ids=" ".join)
 def test_the_options_are_those_of_the_help(command):
-    listed = re.findall(r"^  (-\S+)", nodesmith(*command, "--help").stdout, re.MULTILINE)
-    assert sorted(offered(*command, "-")) == sorted(name for names in listed for name in names.split(","))
+    assert sorted(offered(*command, "-")) == sorted(Help(*command).flags)
 
 
 @pytest.mark.parametrize(
     ("words", "wanted"),
     [
         (["rol"], ["rollback"]),
+        (["c"], ["capture"]),
         (["plan", "-o", ""], ["text", "json"]),
         (["plan", "--output=j"], ["--output=json"]),
         (["plan", "--arch", "ar"], ["arm64"]),

@@ -47,7 +47,8 @@ void add_pool_membership(CliCommand& to, AgentOptions& agent) {
       .check(complaint_about_name)
       .needs("--pool");
   pool.check(complaint_about_name).excludes("--reboot").excludes("--filename").needs("--node");
-  to.option("-n,--namespace", "NAME", membership.name_space, "That of the pool's revisions. Default: nodesmith")
+  to.option("-n,--namespace", "NAME", membership.name_space,
+            "The namespace of the pool's revisions. Default: nodesmith")
       .check(complaint_about_name)
       .needs("--pool");
   add_kube(to, agent.kube, "--pool");
@@ -64,16 +65,19 @@ void declare_agent(CliCommand& command) {
   add_choice(
       command, "--drift", {"report", "repair"},
       [&](std::size_t index) { agent.request.drift = static_cast<DriftPolicy>(index); },
-      "Overrides the profile's drift");
-  command.option("--ready-file", "FILE", agent.ready_file, "Exists while the documents' revisions are applied");
-  add_duration(command, "--resync", agent.resync, 1s, "Between full checks");
+      "What to do about drift, whatever the profile says");
+  command.option("--ready-file", "FILE", agent.ready_file,
+                 "A file that exists while the documents are applied, for a readiness probe");
+  add_duration(command, "--resync", agent.resync, 1s, "The time between full checks");
   add_pool_membership(command, agent);
   command.require([&] { return !is_among("-", agent.paths); }, "-f: the agent cannot follow standard input");
   command.require([&] { return !agent.paths.empty() || !agent.membership.pool.empty(); }, "--filename is required");
+  command.example("Keep this node matching a folder of documents and scripts", "-f profiles/ --host");
 }
 
 void declare_ready(CliCommand& command) {
-  command.option("FILE", "TEXT", command.runs(probe_ready_file).file, "").required();
+  command.option("FILE", "TEXT", command.runs(probe_ready_file).file, "The agent's --ready-file").required();
+  command.example("As the probe of an agent's pod", "/run/agent/ready");
 }
 
 }  // namespace nodesmith

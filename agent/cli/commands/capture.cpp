@@ -68,12 +68,15 @@ void declare_capture(CliCommand& command) {
   add_folder_facts(command, options.target);
   command.option("--baseline", "DIR", options.baseline,
                  "The files of a node that was not tuned. What it has too is left out");
-  command.option("--name", "NAME", options.name, "The profile's. Default: " + options.name)
+  command.option("--name", "NAME", options.name, "The profile's name. Default: " + options.name)
       .check([](const std::string& name) {
         return is_dns_label(name) ? "" : cat('"', name, "\" cannot be the name of a pool");
       });
   command.option("--secrets", "FILE", options.secrets_file,
-                 "Create this with the Secrets that the documents reference");
+                 "Create this file, with the Secrets that the documents reference");
+  command.example("Write this node's settings as the profile workers", "--host --name workers > workers.yaml");
+  command.example("Print only what differs from an untouched node, whose files are in a folder",
+                  "--host --baseline ./fresh");
 }
 
 }  // namespace nodesmith

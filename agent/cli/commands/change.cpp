@@ -87,24 +87,35 @@ void declare_plan(CliCommand& command) {
   auto& options = declare_change(command, Action::Apply);
   options.only_plan = true;
   command.flag("--exit-code", options.exit_code, "Exit with 3 if there are changes");
+  command.example("See what a profile would change on this node", "-f profile.yaml --host");
+  command.example("The same for a folder with the files of an ARM64 node",
+                  "-f profile.yaml --root ./node --arch arm64");
 }
 
 void declare_apply(CliCommand& command) {
   Request& request = declare_change(command, Action::Apply).request;
   add_changing(command, request);
   add_lock_timeout(command, request.timing.lock);
+  command.example("Apply a profile to this node", "-f profile.yaml --host");
+  command.example("Write a folder of documents into a node's image, with a report for programs",
+                  "-f profiles/ --root ./node -o json");
 }
 
 void declare_rollback(CliCommand& command) {
   Request& request = declare_taking_back(command, Action::Rollback);
-  command.option("OWNER", "TEXT", request.names, "Default: those whose revisions were applied last");
+  command.option("OWNER", "TEXT", request.names,
+                 "A profile or other document, by the name that status lists. Default: those of the last change");
+  command.example("Take back the last change", "--host");
+  command.example("See what taking one profile back would do", "nodeprofile/mirrors --host --dry-run");
 }
 
 void declare_remove(CliCommand& command) {
   Request& request = declare_taking_back(command, Action::Remove);
-  command.option("OWNER", "TEXT", request.names, "As status lists them");
-  command.flag("--all", request.all, "Every owner, and then the ledger and the guard").excludes("OWNER");
+  command.option("OWNER", "TEXT", request.names, "A profile or other document, by the name that status lists");
+  command.flag("--all", request.all, "Remove every owner, and then nodesmith's own files").excludes("OWNER");
   command.require([&] { return request.all || !request.names.empty(); }, "An OWNER, or --all, is required");
+  command.example("Take one profile off this node", "nodeprofile/mirrors --host");
+  command.example("Leave the node as it was before nodesmith", "--all --host");
 }
 
 void declare_recover(CliCommand& command) {
@@ -112,6 +123,7 @@ void declare_recover(CliCommand& command) {
   add_output(command, options.output);
   add_target(command, options.target);
   add_lock_timeout(command, options.lock_timeout);
+  command.example("Finish the undo of a change that was cut off", "--host");
 }
 
 }  // namespace nodesmith

@@ -38,18 +38,25 @@ void declare_api_address(CliCommand& command) {
   auto& options = command.runs(write_api_address);
   command.option("--root", "DIR", options.target.root, "The node's file system").required();
   command.option("--to", "FILE", options.file, "It gets the address, and no credentials").required();
+  command.example("Note the address of the node whose files are in a folder", "--root ./node --to address");
 }
 
 void declare_chart_hook(CliCommand& command) {
   auto& options = command.runs(chart_hook);
-  command.option("EVENT", "TEXT", options.event, "").required().one_of({"pre-delete", "post-delete"});
+  command.option("EVENT", "TEXT", options.event, "pre-delete or post-delete")
+      .required()
+      .one_of({"pre-delete", "post-delete"});
   command.option("--release", "NAME", options.release, "Helm's name for the installation")
       .check(complaint_about_name)
       .required();
-  command.option("-n,--namespace", "NAME", options.name_space, "The release's").check(complaint_about_name).required();
-  add_duration(command, "--timeout", options.timeout, 0s, "0s is for ever");
+  command.option("-n,--namespace", "NAME", options.name_space, "The release's namespace")
+      .check(complaint_about_name)
+      .required();
+  add_duration(command, "--timeout", options.timeout, 0s, "How long to wait; 0s is for ever");
   add_kube(command, options.kube);
   add_fallback_address(command, options.kube);
+  command.example("Delete a release's pools, and wait until they have gone",
+                  "pre-delete --release nodesmith -n nodesmith");
 }
 
 }  // namespace nodesmith

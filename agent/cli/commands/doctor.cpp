@@ -90,8 +90,11 @@ void declare_doctor(CliCommand& command) {
   add_target(command, options.target);
   add_documents(command, options.paths);
   add_architecture(command, options.target);
-  command.option("--kubeconfig", "FILE", options.kubeconfig, "Default: on a running node, the kubelet's");
+  command.option("--kubeconfig", "FILE", options.kubeconfig,
+                 "Credentials with which to read the Node and its pods. Default: on a running node, the kubelet's");
   command.option("--node", "NAME", options.node, "The Node's name. Default: the kubelet's");
+  command.example("Check this node for the runtimes of its profiles, or else for each", "--host");
+  command.example("Check it for a profile that it does not have yet", "-f gpu.yaml --host");
 }
 
 }  // namespace nodesmith

@@ -57,8 +57,13 @@ Result<int> explain(const ExplainOptions& options) {
 
 void declare_explain(CliCommand& command) {
   auto& options = command.runs(explain);
-  command.option("TOPIC", "TEXT", options.topic, "NodeProfile, KubeletConfig (kct), ContainerdConfig (cct) or reasons")
+  command
+      .option("TOPIC", "TEXT", options.topic,
+              "A kind of document (NodeProfile, KubeletConfig or ContainerdConfig), a reason code, or the word reasons "
+              "for all of those codes")
       .required();
+  command.example("List the fields of a profile", "NodeProfile");
+  command.example("Say what the code of an error means", "DrainRequired");
 }
 
 }  // namespace nodesmith

@@ -24,6 +24,7 @@ void declare_history(CliCommand& command) {
   auto& options = command.runs(show_history);
   add_output(command, options.output);
   add_target(command, options.target);
+  command.example("Show what has changed this node", "--host");
 }
 
 }  // namespace nodesmith

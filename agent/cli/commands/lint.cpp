@@ -94,6 +94,7 @@ void declare_lint(CliCommand& command) {
   auto& options = command.runs(lint);
   add_documents(command, options.paths).required();
   add_output(command, options.output);
+  command.example("Check the Pods, Jobs and other workloads in a folder", "-f workloads/");
 }
 
 }  // namespace nodesmith

@@ -86,20 +86,21 @@ void add_resource_set(CliCommand& to, ManifestsOptions& options) {
       .excludes("--service-account");
   to.option("--include", "FILE", options.resource_set.includes, "Other manifests for those clusters. May be repeated")
       .needs(flag);
-  to.option("--set-name", "NAME", set.name, "The ClusterResourceSet's. Default: " + set.name)
+  to.option("--set-name", "NAME", set.name, "The ClusterResourceSet's name. Default: " + set.name)
       .check(complaint_about_label)
       .needs(flag);
   to.option("--set-namespace", "NAME", set.name_space,
-            "That of the Cluster objects, in the management cluster. Default: " + set.name_space)
+            "The namespace of the Cluster objects, in the management cluster. Default: " + set.name_space)
       .check(complaint_about_label)
       .needs(flag);
   const Strings versions = {"v1beta2", "v1beta1"};
   add_choice(
       to, "--set-version", versions, [&set, versions](std::size_t index) { set.version = versions[index]; },
-      "Default: v1beta2, which Cluster API serves from 1.11")
+      "The ClusterResourceSet's API version. Default: v1beta2, which Cluster API serves from 1.11")
       .needs(flag);
   to.flag("--without-bke-crds", options.resource_set.without_bke_crds,
-          "For clusters where BKE owns the CRDs of KubeletConfig and ContainerdConfig")
+          "Leave out the CRDs of KubeletConfig and ContainerdConfig, for clusters that have them from BKE, the cluster "
+          "installer that defines those kinds")
       .needs(flag);
 }
 
@@ -110,16 +111,22 @@ void declare_manifests(CliCommand& command) {
   Installation& installation = options.installation;
   add_documents(command, options.paths);
   add_installation(command, installation, installation.name_space);
-  command.option("--api-server", "URL", installation.api_server,
-                 "For the agents. Default: the cluster's service address, or else the kubelet's");
+  command.option(
+      "--api-server", "URL", installation.api_server,
+      "The API server's address, for the agents. Default: the cluster's service address, or else the kubelet's");
   command.flag("--crds", options.crds, "Print the CustomResourceDefinitions instead").excludes("--filename");
   add_resource_set(command, options);
   command.prints_as(options.output);
   add_choice(
       command, "-o,--output", {"yaml", "json"}, [&](std::size_t index) { options.output.json = index == 1; },
-      "Default: yaml");
+      "The form of the objects. Default: yaml");
   command.require([&] { return options.crds || !options.paths.empty(); }, "-f PATH, or --crds, is required");
   command.require([&] { return options.crds || !installation.image.empty(); }, "--image is required");
+  command.example("Print what the controller would create for the pools in the chart's values",
+                  "-f values.yaml --image example.com/nodesmith:1");
+  command.example("Print the CustomResourceDefinitions", "--crds");
+  command.example("Have Cluster API install it all on the clusters with the label env=prod",
+                  "--cluster-resource-set env=prod -f values.yaml --image example.com/nodesmith:1");
 }
 
 }  // namespace nodesmith

@@ -20,10 +20,13 @@ struct InCluster {
   Options own;
 };
 
+/// Gives a line on what it has done.
+using PoolAction = std::function<Result<std::string>(KubeClient&, const Json& profile)>;
+
 struct PoolControlOptions {
   SharedKubeOptions kube;
   std::string pool;
-  std::function<Result<std::string>(KubeClient&, const Json& profile)> act;
+  PoolAction act;
   std::string to_revision;
   Strings nodes;
 };
@@ -47,7 +50,7 @@ Result<int> control_pool(const PoolControlOptions& options) {
 }
 
 CliOption add_pool_name(CliCommand& to, std::string& name) {
-  return to.option("NAME", "", name, "The NodeProfile").check(complaint_about_name);
+  return to.option("NAME", "", name, "The pool, which has the name of its NodeProfile").check(complaint_about_name);
 }
 
 void declare_pool_status(CliCommand& command, const SharedKubeOptions& kube) {
@@ -58,7 +61,9 @@ void declare_pool_status(CliCommand& command, const SharedKubeOptions& kube) {
                "Follow until its documents are in effect (exit 0), or it is halted, invalid or pinned (exit 1)");
   add_documents(command, status.paths);
   command.require([&] { return status.paths.empty() || status.watch; }, "--filename needs --watch");
-  add_duration(command, "--timeout", status.timeout, 0s, "For --watch; 0s is for ever").needs("--watch");
+  add_duration(command, "--timeout", status.timeout, 0s, "How long to follow it; 0s is for ever").needs("--watch");
+  command.example("List the pools", "");
+  command.example("Follow the rollout of the pool arm for up to an hour", "arm --watch --timeout 1h");
 }
 
 void add_patience(CliCommand& to, Duration& timeout) {
@@ -73,6 +78,8 @@ void declare_pool_diff(CliCommand& command, const SharedKubeOptions& kube) {
   command.flag("--untrusted", options.untrusted,
                "Run nothing new and show nothing private, as for someone who may not edit profiles");
   add_patience(command, options.timeout);
+  command.example("Before helm upgrade: see what each node would do", "-f values.yaml");
+  command.example("The same, as a comment for a pull request", "-f values.yaml -o markdown");
 }
 
 void declare_pool_settings(CliCommand& command, const SharedKubeOptions& kube) {
@@ -83,6 +90,8 @@ void declare_pool_settings(CliCommand& command, const SharedKubeOptions& kube) {
   add_output(command, options.output);
   command.flag("--exit-code", options.exit_code, "Exit with 3 if a setting is overridden, or a node does not answer");
   add_patience(command, options.timeout);
+  command.example("Show the maxPods that the kubelets of the pool arm run with", "arm maxPods");
+  command.example("Show the sysctls that any pool sets", "sysctl");
 }
 
 void declare_pool_history(CliCommand& command, const SharedKubeOptions& kube) {
@@ -92,9 +101,12 @@ void declare_pool_history(CliCommand& command, const SharedKubeOptions& kube) {
   command.option("--diff", "REVISION", options.compared, "Compare the documents of two revisions instead");
   command.require([&] { return options.compared.empty() || options.compared.size() == 2; },
                   "--diff takes two revisions");
-  command.option("-n,--namespace", "NAME", options.name_space, "That of the revisions. Default: the controller's")
+  command
+      .option("-n,--namespace", "NAME", options.name_space, "The namespace of the revisions. Default: the controller's")
       .check(complaint_about_name)
       .needs("--diff");
+  command.example("List the revisions of the pool arm", "arm");
+  command.example("Compare two of them", "arm --diff 3f2a9c1d07be b8ed1e1fce95");
 }
 
 PoolControlOptions& declare_pool_control(CliCommand& command, const SharedKubeOptions& kube) {
@@ -105,19 +117,29 @@ PoolControlOptions& declare_pool_control(CliCommand& command, const SharedKubeOp
   return options;
 }
 
+void declare_pool_action(CliCommand& command, const SharedKubeOptions& kube, const PoolAction& act,
+                         const std::string& example) {
+  declare_pool_control(command, kube).act = act;
+  command.example(example, "arm");
+}
+
 void declare_pool_undo(CliCommand& command, const SharedKubeOptions& kube) {
   auto& options = declare_pool_control(command, kube);
   options.act = [&](KubeClient& client, const Json& profile) {
     return undo_pool(client, profile, options.to_revision);
   };
   command.option("--to", "REVISION|latest", options.to_revision,
-                 "To this one instead. With latest, follow the documents again");
+                 "The revision to pin it to. With latest, follow the documents again");
+  command.example("Take the pool arm back to its last proven revision", "arm");
+  command.example("Let it follow its documents again", "arm --to latest");
 }
 
 void declare_pool_repair(CliCommand& command, const SharedKubeOptions& kube) {
   auto& options = declare_pool_control(command, kube);
   options.act = [&](KubeClient& client, const Json& profile) { return repair_pool(client, profile, options.nodes); };
-  command.option("NODE", "", options.nodes, "Default: all of the pool's").check(complaint_about_name);
+  command.option("NODE", "", options.nodes, "The nodes to repair. Default: all of the pool's")
+      .check(complaint_about_name);
+  command.example("Repair two nodes of the pool arm", "arm node-1 node-2");
 }
 
 }  // namespace
@@ -130,11 +152,15 @@ void declare_pool(CliCommand& command) {
                     kube);
   declare_pool_settings(command.subcommand("settings", "Show wanted and effective values across the nodes"), kube);
   declare_pool_history(command.subcommand("history", "Show the revisions: when, by whom, and how they ended"), kube);
-  declare_pool_control(command.subcommand("pause", "Let no further node begin"), kube).act = pause_pool;
-  declare_pool_control(command.subcommand("resume", "End a pause"), kube).act = resume_pool;
-  declare_pool_control(command.subcommand("retry", "Try a halted revision again"), kube).act = retry_pool;
-  declare_pool_repair(command.subcommand("repair", "Put drift right once, in turns"), kube);
+  declare_pool_action(command.subcommand("pause", "Pause a rollout: no further node begins"), kube, pause_pool,
+                      "Hold the rollout of the pool arm");
+  declare_pool_action(command.subcommand("resume", "Resume a paused rollout"), kube, resume_pool,
+                      "Let the rollout of the pool arm go on");
+  declare_pool_action(command.subcommand("retry", "Try a halted revision again"), kube, retry_pool,
+                      "Try again, once the cause of the failure is gone");
+  declare_pool_repair(command.subcommand("repair", "Repair drift once, at the pace of a rollout"), kube);
   declare_pool_undo(command.subcommand("undo", "Pin the pool to the last proven revision before this one"), kube);
+  command.example("List the pools of another cluster", "--context staging status");
 }
 
 }  // namespace nodesmith

@@ -100,7 +100,8 @@ Result<int> print_schema(const SchemaOptions& options) {
 
 void declare_schema(CliCommand& command) {
   auto& options = command.runs(print_schema);
-  command.option("KIND", "TEXT", options.kind, "NodeProfile, KubeletConfig (kct) or ContainerdConfig (cct)").required();
+  command.option("KIND", "TEXT", options.kind, "NodeProfile, KubeletConfig or ContainerdConfig").required();
+  command.example("Write the schema of profiles to a file", "NodeProfile > nodeprofile.json");
 }
 
 }  // namespace nodesmith

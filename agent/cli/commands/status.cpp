@@ -31,6 +31,8 @@ void declare_status(CliCommand& command) {
   add_folder_facts(command, options.target);
   add_read_back(command, options.target);
   command.flag("--exit-code", options.exit_code, "Exit with 3 if there is drift, or an unfinished change");
+  command.example("Show how this node stands", "--host");
+  command.example("For a script: exit with 3 if it has drifted", "--host -o json --exit-code");
 }
 
 }  // namespace nodesmith

@@ -28,6 +28,7 @@ void declare_validate(CliCommand& command) {
   auto& options = command.runs(validate);
   add_documents(command, options.paths).required();
   add_output(command, options.output);
+  command.example("Check each document in a folder", "-f profiles/");
 }
 
 }  // namespace nodesmith
