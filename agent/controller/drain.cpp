@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/kube/events.h"
+#include "agent/pool/names.h"
 #include "agent/pool/pacing.h"
 #include "agent/pool/report_text.h"
 #include "agent/pool/trial.h"
@@ -19,7 +20,7 @@ Result<KubeAnswer> ask_eviction(KubeClient& client, const Tenant& pod, bool dry)
   // A StatefulSet's next pod has the same name, on another node.
   Json options = {{"preconditions", {{"uid", pod.uid}}}};
   if (dry) options["dryRun"] = Json::array({"All"});
-  return client.post_once(cat("/api/v1/namespaces/", pod.name_space, "/pods/", pod.name, "/eviction"),
+  return client.post_once(cat(names::collection("Pod", pod.name_space), '/', pod.name, "/eviction"),
                           {{"apiVersion", "policy/v1"},
                            {"kind", "Eviction"},
                            {"metadata", {{"namespace", pod.name_space}, {"name", pod.name}}},

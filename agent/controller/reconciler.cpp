@@ -80,12 +80,9 @@ Result<Validity> Reconciler::choose_revision(const Json& profile, Pool& pool) {
 }
 
 Status Reconciler::settle_finalizer(const Json& profile, bool needed) {
-  Json::array_t finalizers = items_at(profile, {"metadata", "finalizers"});
-  if ((std::erase(finalizers, Json(names::finalizer)) > 0) == needed) return {};
-  if (needed) finalizers.emplace_back(names::finalizer);
-  const Json metadata = {{"finalizers", finalizers}, {"resourceVersion", at(profile, {"metadata", "resourceVersion"})}};
-  profiles_->offer(
-      TRY(client_.patch(names::profile_path(text_at(profile, {"metadata", "name"})), {{"metadata", metadata}})));
+  if (has_finalizer(profile) == needed) return {};
+  profiles_->offer(TRY(
+      client_.patch(names::profile_path(text_at(profile, {"metadata", "name"})), finalizer_patch(profile, needed))));
   return {};
 }
 

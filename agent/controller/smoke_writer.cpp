@@ -18,7 +18,7 @@ constexpr Duration rest_after_refusal = 15s;
 SmokeWriter::SmokeWriter(KubeClient client, WatchCaches& caches, std::string name_space)
     : client_(std::move(client)),
       name_space_(std::move(name_space)),
-      path_(cat("/api/v1/namespaces/", name_space_, "/pods")),
+      path_(names::collection("Pod", name_space_)),
       pods_(&caches.add({.path = cat(path_, "?labelSelector=", names::smoke), .keep = slim_smoke_pod})) {}
 
 SmokePods SmokeWriter::pods() const {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "agent/pool/names.h"
+#include "agent/pool/profile_objects.h"
 #include "hostexec/log.h"
 
 namespace nodesmith {
@@ -24,11 +25,6 @@ std::string path_in(const std::string& collection, const Json& object) {
 }
 
 bool is_going(const Json& object) { return !at(object, {"metadata", "deletionTimestamp"}).is_null(); }
-
-bool has_our_finalizer(const Json& profile) {
-  const auto& finalizers = items_at(profile, {"metadata", "finalizers"});
-  return std::ranges::find(finalizers, names::finalizer) != finalizers.end();
-}
 
 /// `round` says what is still to do. Even a refusal may pass, since the hook's roles are only moments old.
 Status until_done(const std::function<Result<Strings>()>& round, Duration timeout, const std::string& hint) {
@@ -52,7 +48,7 @@ Result<Strings> delete_pools_once(KubeClient& client, const std::string& release
     if (of_release && !is_going(profile)) {
       TRY(client.remove(path_in(names::profiles_path, profile)));
       left.push_back("delete the pool " + name);
-    } else if (is_going(profile) && has_our_finalizer(profile)) {
+    } else if (is_going(profile) && has_finalizer(profile)) {
       left.push_back(cat(name, " is not reverted yet: ", escaped(text_at(profile, {"status", "message"}))));
     }
   }
@@ -64,12 +60,8 @@ Result<Strings> remove_leftovers_once(KubeClient& client, const std::string& nam
   Strings staying;
   for (const Json& profile : TRY(all_at(client, names::profiles_path))) {
     if (!is_going(profile)) staying.push_back(text_at(profile, {"metadata", "name"}));
-    if (!has_our_finalizer(profile)) continue;
-    Json::array_t finalizers = items_at(profile, {"metadata", "finalizers"});
-    std::erase(finalizers, Json(names::finalizer));
-    const Json metadata = {{"finalizers", finalizers},
-                           {"resourceVersion", at(profile, {"metadata", "resourceVersion"})}};
-    TRY(client.patch(path_in(names::profiles_path, profile), {{"metadata", metadata}}));
+    if (!has_finalizer(profile)) continue;
+    TRY(client.patch(path_in(names::profiles_path, profile), finalizer_patch(profile, false)));
     done.push_back("take the finalizer off " + text_at(profile, {"metadata", "name"}));
   }
   for (const std::string kind : {"DaemonSet", "Pod", "RoleBinding", "Role", "ServiceAccount", "Secret"}) {

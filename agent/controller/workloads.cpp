@@ -27,7 +27,7 @@ Workloads::Workloads(KubeClient client, WatchCaches& caches, const Installation&
     : client_(std::move(client)),
       installation_(&installation),
       pods_(&caches.add({.path = collection_of("Pod") + names::agents_query, .keep = slim_pod})),
-      binding_(&caches.add({cat(bindings_path, "?fieldSelector=metadata.name%3D", agents_binding)})) {
+      binding_(&caches.add({cat(bindings_path, names::name_query, agents_binding)})) {
   for (const char* kind : {"ServiceAccount", "Role", "RoleBinding", "DaemonSet"}) {
     objects_[kind] =
         &caches.add({.path = collection_of(kind) + names::agents_query, .metadata_only = true, .keep = only_edition});

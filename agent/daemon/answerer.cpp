@@ -12,8 +12,8 @@ Answerer::Answerer(KubeClient client, NodeLink& link, const Membership& membersh
     : client_(std::move(client)),
       membership_(membership),
       answering_(std::move(answering)),
-      questions_(&link.follow({cat(names::collection("Secret", membership.name_space),
-                                   "?fieldSelector=metadata.name%3D", names::questions_secret(membership.pool))})) {}
+      questions_(&link.follow({cat(names::collection("Secret", membership.name_space), names::name_query,
+                                   names::questions_secret(membership.pool))})) {}
 
 Json Answerer::secret_with(const std::string& id, const Question& question, Answer answer) const {
   answer.fit();

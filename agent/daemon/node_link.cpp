@@ -18,8 +18,7 @@ NodeLink::NodeLink(KubeClient client, Membership membership)
       membership_(std::move(membership)),
       path_(names::node_path(membership_.node)),
       caches_(std::make_unique<WatchCaches>(client_)),
-      cache_(&caches_->add(
-          {.path = cat(names::nodes_path, "?fieldSelector=metadata.name%3D", membership_.node), .keep = slim_node})) {
+      cache_(&caches_->add({.path = cat(names::nodes_path, names::name_query, membership_.node), .keep = slim_node})) {
   // This finds the address that works. The watch cache would take several tries, with a slow plan between each two.
   std::ignore = client_.get(path_);
   // Without an answer the agent still does all that needs no turn.

@@ -11,6 +11,8 @@ constexpr const char* api_version = "nodesmith.dev/v1alpha1";
 constexpr const char* profiles_path = "/apis/nodesmith.dev/v1alpha1/nodeprofiles";
 constexpr const char* nodes_path = "/api/v1/nodes";
 constexpr const char* classes_path = "/apis/node.k8s.io/v1/runtimeclasses";
+/// With a name after it, that one object as a list, which can be watched.
+constexpr const char* name_query = "?fieldSelector=metadata.name%3D";
 /// The objects of all pools.
 constexpr const char* agents_query = "?labelSelector=nodesmith.dev/profile";
 

@@ -145,4 +145,12 @@ bool has_finalizer(const Json& profile) {
   return std::ranges::find(finalizers, names::finalizer) != finalizers.end();
 }
 
+Json finalizer_patch(const Json& profile, bool wanted) {
+  Json::array_t finalizers = items_at(profile, {"metadata", "finalizers"});
+  std::erase(finalizers, Json(names::finalizer));
+  if (wanted) finalizers.emplace_back(names::finalizer);
+  return {
+      {"metadata", {{"finalizers", finalizers}, {"resourceVersion", at(profile, {"metadata", "resourceVersion"})}}}};
+}
+
 }  // namespace nodesmith

@@ -19,6 +19,8 @@ Pool pool_from(const Json& profile);
 /// The part of a NodeProfile's status that `pool_from` reads.
 Json stored_status(const Pool& pool);
 bool has_finalizer(const Json& profile);
+/// Puts ours on or takes it off, unless the profile has changed since.
+Json finalizer_patch(const Json& profile, bool wanted);
 
 /// An object from the API server, as if it were in a file.
 Result<Document> document_from(const Json& object);

@@ -42,8 +42,8 @@ Result<std::vector<PoolNode>> list_nodes(KubeClient& client) {
 }
 
 Result<Json> controller_lease(KubeClient& client) {
-  const ObjectsByKey leases = TRY(listed(
-      client, cat("/apis/coordination.k8s.io/v1/leases?fieldSelector=metadata.name%3D", names::controller_lease)));
+  const ObjectsByKey leases =
+      TRY(listed(client, cat("/apis/coordination.k8s.io/v1/leases", names::name_query, names::controller_lease)));
   // An earlier installation may have left one in another namespace.
   Json latest;
   for (const auto& [key, lease] : leases) {
