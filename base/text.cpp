@@ -131,6 +131,10 @@ Strings last_lines(std::string_view text, std::size_t count) {
 
 std::string counted(std::size_t count, std::string_view noun) { return cat(count, ' ', noun, count == 1 ? "" : "s"); }
 
+std::string host_and_port(std::string_view host, std::string_view port) {
+  return contains(host, ":") ? cat('[', host, "]:", port) : cat(host, ':', port);
+}
+
 std::string octal(unsigned mode) { return cat(mode >> 9U & 7U, mode >> 6U & 7U, mode >> 3U & 7U, mode & 7U); }
 
 std::optional<std::int64_t> parse_integer(std::string_view text, int base) {

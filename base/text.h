@@ -55,6 +55,9 @@ Strings last_lines(std::string_view text, std::size_t count);
 /// "1 file", "2 files"
 std::string counted(std::size_t count, std::string_view noun);
 
+/// "a.example:443", or "[::1]:443"
+std::string host_and_port(std::string_view host, std::string_view port);
+
 /// "0644"
 std::string octal(unsigned mode);
 

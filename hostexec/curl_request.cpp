@@ -30,4 +30,15 @@ void set_pem(CURL* curl, CURLoption option, std::string pem) {
   if (!pem.empty()) curl_easy_setopt(curl, option, &blob);
 }
 
+void set_tls(CURL* curl, const Tls& tls) {
+  set_pem(curl, CURLOPT_CAINFO_BLOB, tls.authority);
+  set_pem(curl, CURLOPT_SSLCERT_BLOB, tls.certificate);
+  set_pem(curl, CURLOPT_SSLKEY_BLOB, tls.key);
+  if (!tls.skip_verify) return;
+  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
+  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
+}
+
+void add_line(CurlLines& list, const std::string& line) { list.reset(curl_slist_append(list.release(), line.c_str())); }
+
 }  // namespace nodesmith

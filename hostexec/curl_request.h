@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/owned.h"
+#include "hostexec/http.h"
 #include "hostexec/libcurl.h"
 
 namespace nodesmith {
@@ -33,5 +34,9 @@ class CurlRequest {
 
 /// Leaves the option alone if `pem` is empty.
 void set_pem(CURL* curl, CURLoption option, std::string pem);
+void set_tls(CURL* curl, const Tls& tls);
+
+using CurlLines = Owned<curl_slist, curl_slist_free_all>;
+void add_line(CurlLines& list, const std::string& line);
 
 }  // namespace nodesmith

@@ -21,20 +21,11 @@ std::size_t take_header(char* data, std::size_t /*one*/, std::size_t size, void*
   return size;
 }
 
-void set_tls(CURL* curl, const Tls& tls) {
-  set_pem(curl, CURLOPT_CAINFO_BLOB, tls.authority);
-  set_pem(curl, CURLOPT_SSLCERT_BLOB, tls.certificate);
-  set_pem(curl, CURLOPT_SSLKEY_BLOB, tls.key);
-  if (!tls.skip_verify) return;
-  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
-  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
-}
-
 }  // namespace
 
 Result<HttpResponse> send_http(const HttpRequest& request) {
-  Owned<curl_slist, curl_slist_free_all> headers;
-  for (const auto& header : request.headers) headers.reset(curl_slist_append(headers.release(), header.c_str()));
+  CurlLines headers;
+  for (const auto& header : request.headers) add_line(headers, header);
   HttpResponse response;
 
   const CurlRequest handle = TRY(CurlRequest::to(request.url, request.url));

@@ -24,10 +24,6 @@ int close_on_exec(void* /*unused*/, curl_socket_t socket, curlsocktype /*purpose
   return fcntl(socket, F_SETFD, FD_CLOEXEC) == 0 ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
 }
 
-void add_line(Owned<curl_slist, curl_slist_free_all>& list, const std::string& line) {
-  list.reset(curl_slist_append(list.release(), line.c_str()));
-}
-
 std::string url_part(CURLU* url, CURLUPart part, unsigned flags = 0) {
   char* text = nullptr;
   curl_url_get(url, part, &text, flags);
@@ -135,14 +131,9 @@ void KubeConnection::set_transport(CURL* curl) const {
   }
   if (find_fallback_ && !on_fallback_)
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(time_to_connect.count()));
-  set_pem(curl, CURLOPT_CAINFO_BLOB, authority_);
+  set_tls(curl, {authority_, credentials_->certificate, credentials_->key, access_.skip_verify});
   // Otherwise the system's authorities are trusted beside the cluster's.
   if (!authority_.empty()) curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
-  set_pem(curl, CURLOPT_SSLCERT_BLOB, credentials_->certificate);
-  set_pem(curl, CURLOPT_SSLKEY_BLOB, credentials_->key);
-  if (!access_.skip_verify) return;
-  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
-  curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
 }
 
 Result<std::unique_ptr<Exchange>> KubeConnection::prepare(const KubeRequest& request) {

@@ -23,8 +23,8 @@ struct KubeRequest {
 struct Exchange {
   std::string place;
   std::string token;
-  Owned<curl_slist, curl_slist_free_all> headers;
-  Owned<curl_slist, curl_slist_free_all> route;
+  CurlLines headers;
+  CurlLines route;
   std::string received;
   CurlRequest curl;
   bool by_fallback = false;

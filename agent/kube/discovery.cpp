@@ -49,8 +49,7 @@ ClusterAccess service_account(const std::string& folder) {
                        .name_space = std::string(trim(read_whole(folder + "/namespace").value_or("")))};
   const std::string host = variable("KUBERNETES_SERVICE_HOST");
   const std::string port = variable("KUBERNETES_SERVICE_PORT");
-  if (!host.empty())
-    access.server = cat(contains(host, ":") ? cat('[', host, ']') : host, ':', port.empty() ? "443" : port);
+  if (!host.empty()) access.server = host_and_port(host, port.empty() ? "443" : port);
   return access;
 }
 

@@ -53,7 +53,7 @@ Result<Yaml> ask_configz(const Node& node, const KubeletSetup& kubelet, Moment s
   std::string host = kubelet.field("address").text;
   if (is_among(host, {"", "0.0.0.0", "::"})) host = "127.0.0.1";
   const KubeCredentials own = credentials.value_or(KubeCredentials());
-  HttpRequest request{.url = cat("https://", contains(host, ":") ? cat('[', host, ']') : host, ':', port, "/configz"),
+  HttpRequest request{.url = cat("https://", host_and_port(host, cat(port)), "/configz"),
                       .tls = {"", own.certificate, own.key, /*skip_verify=*/true}};
   if (!own.token.empty()) request.headers.push_back(cat("Authorization: Bearer ", own.token));
   const auto response = node.http(request);

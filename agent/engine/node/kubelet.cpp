@@ -7,8 +7,7 @@ Status ask_healthz(const Node& node, const KubeletSetup& kubelet) {
   if (port == "0") return {};
   std::string host = kubelet.field("healthzBindAddress").text;
   if (is_among(host, {"", "0.0.0.0", "::"})) host = "127.0.0.1";
-  const std::string url =
-      cat("http://", contains(host, ":") ? cat('[', host, ']') : host, ':', port.empty() ? "10248" : port, "/healthz");
+  const std::string url = cat("http://", host_and_port(host, port.empty() ? "10248" : port), "/healthz");
   const auto response = node.http({url});
   if (response && response->status == 200) return {};
   return fail(Reason::KubeletUnhealthy, kubelet.service.unit.name,
