@@ -1,5 +1,7 @@
 #include "hostexec/processes.h"
 
+#include <cstdlib>
+
 namespace nodesmith {
 namespace {
 
@@ -42,6 +44,11 @@ Strings command_line_of(const NodeFiles& system, pid_t pid) {
   Strings words = split(about_process(system, pid, "cmdline"), '\0');
   if (words.back().empty()) words.pop_back();
   return words;
+}
+
+std::string own_variable(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  return value == nullptr ? "" : value;
 }
 
 std::vector<char*> argument_vector(Strings& words) {

@@ -28,6 +28,9 @@ std::string boot_id_of(const NodeFiles& system);
 
 Strings command_line_of(const NodeFiles& system, pid_t pid);
 
+/// One of this process's environment. Empty if it is not set.
+std::string own_variable(const std::string& name);
+
 /// A command line as exec takes it. It points into `words`.
 std::vector<char*> argument_vector(Strings& words);
 

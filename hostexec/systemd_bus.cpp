@@ -40,10 +40,10 @@ class Connection {
   }
 
   template <class... Arguments>
-  Result<Message> request(const char* path, const char* interface, const char* method, const char* types,
+  Result<Message> request(const std::string& path, const char* interface, const char* method, const char* types,
                           Arguments... arguments) {
     sd_bus_message* made = nullptr;
-    TRY(check(sd_bus_message_new_method_call(bus_.get(), &made, service, path, interface, method)));
+    TRY(check(sd_bus_message_new_method_call(bus_.get(), &made, service, path.c_str(), interface, method)));
     Message message(made);
     TRY(check(sd_bus_message_append(made, types, arguments...)));
     return message;
@@ -63,15 +63,23 @@ class Connection {
     return send(TRY(request(manager_path, manager, method, types, arguments...)));
   }
 
+  /// Gives the path of the unit's object.
+  Result<std::string> load_unit() {
+    const Message found = TRY(ask_manager("LoadUnit", "s", unit_.c_str()));
+    const char* path = "";
+    TRY(check(sd_bus_message_read(found.get(), "o", &path)));
+    return std::string(path);
+  }
+
   template <class... Values>
-  Result<Message> read_property(const char* path, const char* interface, const char* name, const char* type,
+  Result<Message> read_property(const std::string& path, const char* interface, const char* name, const char* type,
                                 Values*... values) {
     Message reply = TRY(send(TRY(request(path, "org.freedesktop.DBus.Properties", "Get", "ss", interface, name))));
     TRY(check(sd_bus_message_read(reply.get(), "v", type, values...)));
     return reply;
   }
 
-  Result<std::string> unit_text(const char* path, const char* name) {
+  Result<std::string> unit_text(const std::string& path, const char* name) {
     const char* text = "";
     const Message holder = TRY(read_property(path, unit_interface, name, "s", &text));
     return std::string(text);
@@ -165,9 +173,7 @@ Status flatten(const Connection& connection, sd_bus_message* message, Strings& i
 Result<UnitProperties> SystemdBus::properties(const std::string& unit) const {
   Connection connection(unit, 30s);
   TRY(connection.open(socket_));
-  const Message found = TRY(connection.ask_manager("LoadUnit", "s", unit.c_str()));
-  const char* path = "";
-  TRY(connection.check(sd_bus_message_read(found.get(), "o", &path)));
+  const std::string path = TRY(connection.load_unit());
   const Message all =
       TRY(connection.send(TRY(connection.request(path, "org.freedesktop.DBus.Properties", "GetAll", "s", ""))));
   TRY(connection.check(sd_bus_message_enter_container(all.get(), 'a', "{sv}")));
@@ -200,9 +206,7 @@ Status SystemdBus::run(Job job, const std::string& unit, Duration timeout) const
 Result<UnitState> SystemdBus::state(const std::string& unit) const {
   Connection connection(unit, 30s);
   TRY(connection.open(socket_));
-  const Message found = TRY(connection.ask_manager("LoadUnit", "s", unit.c_str()));
-  const char* path = "";
-  TRY(connection.check(sd_bus_message_read(found.get(), "o", &path)));
+  const std::string path = TRY(connection.load_unit());
 
   // The job comes first: a unit that has none is not about to change under the questions that follow.
   std::uint32_t job = 0;

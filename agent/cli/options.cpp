@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "agent/cli/api_address.h"
 #include "agent/kube/discovery.h"
 #include "base/architecture.h"
+#include "hostexec/processes.h"
 
 namespace nodesmith {
 namespace {
@@ -18,10 +18,7 @@ std::string not_one_of(const std::string& given, const Strings& words) {
 
 }  // namespace
 
-bool colour_by_default() {
-  const char* no_colour = std::getenv("NO_COLOR");
-  return isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0');
-}
+bool colour_by_default() { return isatty(STDOUT_FILENO) != 0 && own_variable("NO_COLOR").empty(); }
 
 Result<Node> TargetOptions::open() const {
   Node node = TRY(host ? Node::open_host() : Node::open_folder(root));

@@ -12,6 +12,7 @@
 #include "base/owned.h"
 #include "base/secrets.h"
 #include "hostexec/descriptors.h"
+#include "hostexec/processes.h"
 
 namespace nodesmith::envd {
 namespace {
@@ -25,11 +26,6 @@ Result<std::string> first_bytes(int file, std::size_t most, const std::string& p
 }
 
 }  // namespace
-
-std::string variable(const std::string& name) {
-  const char* value = std::getenv(name.c_str());
-  return value == nullptr ? "" : value;
-}
 
 std::string own_architecture() {
   utsname system{};
@@ -81,7 +77,7 @@ Status check_program(const std::string& folder, const std::string& name) {
 }
 
 void leave_termination_message(std::string_view message) {
-  const std::string given = variable("ENVD_TERMINATION_LOG");
+  const std::string given = own_variable("ENVD_TERMINATION_LOG");
   const Fd file(open(given.empty() ? "/dev/termination-log" : given.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
   // The kubelet keeps only the end of a longer one, and the cause is at the start.
   if (file) std::ignore = write_all(file.get(), message.substr(0, 4096), "");

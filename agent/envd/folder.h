@@ -12,9 +12,6 @@ namespace nodesmith::envd {
 /// Why the sidecar has given up. envd-run.sh knows this name too.
 constexpr const char* failure_name = "sidecar-failure";
 
-/// Empty if it is not set.
-std::string variable(const std::string& name);
-
 /// This machine's, as Kubernetes names it.
 std::string own_architecture();
 

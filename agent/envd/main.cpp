@@ -9,6 +9,7 @@
 #include "agent/envd/start.h"
 #include "base/node_files.h"
 #include "hostexec/descriptors.h"
+#include "hostexec/processes.h"
 
 namespace nodesmith::envd {
 namespace {
@@ -42,7 +43,7 @@ int refuse(const Problem& problem) {
 
 /// Not from /proc/self/exe, which leads past the links that an upgrade on the node keeps in place.
 Result<std::string> find_folder(const std::string& program) {
-  std::string folder = variable("ENVD_DIR");
+  std::string folder = own_variable("ENVD_DIR");
   if (folder.empty()) {
     if (!contains(program, "/")) return fail(Reason::Usage, "ENVD_DIR", "it is not set");
     folder = program.substr(0, std::max<std::size_t>(program.rfind('/'), 1));
@@ -62,7 +63,7 @@ void fill_closed_streams() {
 
 void set_environment(const Options& options) {
   // As Kruise does: from Go 1.24, a listener would advertisement multipath TCP.
-  const std::string debug = variable("GODEBUG");
+  const std::string debug = own_variable("GODEBUG");
   if (!contains(debug, "multipathtcp="))
     setenv("GODEBUG", cat(debug, debug.empty() ? "" : ",", "multipathtcp=0").c_str(), 1);
   setenv("ENVD_DIR", options.folder.c_str(), 1);

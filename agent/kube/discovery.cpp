@@ -4,19 +4,14 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 
 #include "base/owned.h"
+#include "hostexec/processes.h"
 #include "render/formats/yaml.h"
 
 namespace nodesmith {
 namespace {
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 bool exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
@@ -47,8 +42,8 @@ ClusterAccess service_account(const std::string& folder) {
                        .authority = {.file = folder + "/ca.crt"},
                        .token = {.file = folder + "/token"},
                        .name_space = std::string(trim(read_whole(folder + "/namespace").value_or("")))};
-  const std::string host = variable("KUBERNETES_SERVICE_HOST");
-  const std::string port = variable("KUBERNETES_SERVICE_PORT");
+  const std::string host = own_variable("KUBERNETES_SERVICE_HOST");
+  const std::string port = own_variable("KUBERNETES_SERVICE_PORT");
   if (!host.empty()) access.server = host_and_port(host, port.empty() ? "443" : port);
   return access;
 }
@@ -57,7 +52,7 @@ Result<ClusterAccess> first_source(const KubeOptions& options, const std::string
   Strings files;
   if (!options.kubeconfig.empty()) {
     files = {absolute(options.kubeconfig)};
-  } else if (const std::string listed = variable("KUBECONFIG"); !listed.empty()) {
+  } else if (const std::string listed = own_variable("KUBECONFIG"); !listed.empty()) {
     for (const auto& file : split(listed, ':')) {
       if (exists(file)) files.push_back(absolute(file));
     }
@@ -65,7 +60,7 @@ Result<ClusterAccess> first_source(const KubeOptions& options, const std::string
     if (files.empty()) return fail(Reason::NoCluster, "$KUBECONFIG", "none of its files exists");
   } else if (options.context.empty() && exists(account_folder + "/token")) {
     return service_account(account_folder);
-  } else if (const std::string usual = variable("HOME") + "/.kube/config"; exists(usual)) {
+  } else if (const std::string usual = own_variable("HOME") + "/.kube/config"; exists(usual)) {
     files = {absolute(usual)};
   } else if (options.server.empty() || !options.context.empty()) {
     return fail(Reason::NoCluster, "", "there is no kubeconfig and no service account",
@@ -81,7 +76,7 @@ KubeconfigHost this_host() {
 }
 
 Result<KubeCredentials> given_credentials(const std::string& kubeconfig, const std::string& context) {
-  if (kubeconfig.empty() && variable("KUBECONFIG").empty() && !exists(cat(usual_account_folder, "/token")))
+  if (kubeconfig.empty() && own_variable("KUBECONFIG").empty() && !exists(cat(usual_account_folder, "/token")))
     return fail(Reason::NoCluster, "", "there is no kubeconfig and no service account");
   return fetch_credentials(this_host(), TRY(first_source({kubeconfig, context}, usual_account_folder)));
 }

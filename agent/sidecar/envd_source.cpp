@@ -11,11 +11,10 @@
 #include "hostexec/descriptors.h"
 #include "hostexec/download.h"
 #include "hostexec/log.h"
+#include "hostexec/processes.h"
 
 namespace nodesmith {
 namespace {
-
-using envd::variable;
 
 constexpr const char* path_in_derived_image = "/envd";
 constexpr std::uint64_t largest_envd = std::uint64_t{512} << 20U;
@@ -27,14 +26,14 @@ std::string suffixed(std::string_view name, std::string architecture) {
 
 std::string name_in_force(const std::string& name) {
   const std::string own = suffixed(name, envd::own_architecture());
-  return variable(own).empty() ? name : own;
+  return own_variable(own).empty() ? name : own;
 }
 
 Failure no_source() {
   const std::string own = envd::own_architecture();
   for (const auto& other : known_architectures()) {
     for (const char* name : {"ENVD_URL", "ENVD_SOURCE"}) {
-      if (variable(suffixed(name, other)).empty()) continue;
+      if (own_variable(suffixed(name, other)).empty()) continue;
       return fail(Reason::WrongArchitecture, suffixed(name, other),
                   cat("no envd is given for this architecture, ", own),
                   cat("set ", suffixed(name, own), ", or keep the pod on ", other, " nodes"));
@@ -67,8 +66,8 @@ DownloadHints sidecar_hints() {
 Result<EnvdSource> EnvdSource::from_environment() {
   const std::string url_variable = name_in_force("ENVD_URL");
   const std::string path_variable = name_in_force("ENVD_SOURCE");
-  EnvdSource source{variable(url_variable), variable(path_variable), "", name_in_force("ENVD_SHA256")};
-  source.sha256 = lower(trim(variable(source.digest_variable)));
+  EnvdSource source{own_variable(url_variable), own_variable(path_variable), "", name_in_force("ENVD_SHA256")};
+  source.sha256 = lower(trim(own_variable(source.digest_variable)));
 
   if (!source.url.empty() && !source.path.empty()) {
     return fail(Reason::InvalidValue, url_variable, cat(path_variable, " is set too"), "give one of them");
@@ -104,7 +103,7 @@ Status EnvdSource::fetch(int fd) const {
                    .most_bytes = largest_envd,
                    .tell = [](const std::string& news) { log_step(news); },
                    .hints = sidecar_hints()};
-  if (const std::string authority = variable("ENVD_CA_FILE"); !authority.empty()) {
+  if (const std::string authority = own_variable("ENVD_CA_FILE"); !authority.empty()) {
     request.authority = TRY(read_all(TRY(open_given(authority)).get(), authority));
   }
   return download(request, fd);

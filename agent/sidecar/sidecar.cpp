@@ -10,6 +10,7 @@
 #include "agent/sidecar/envd_source.h"
 #include "hostexec/durable.h"
 #include "hostexec/log.h"
+#include "hostexec/processes.h"
 #include "templates/templates.h"
 
 namespace nodesmith {
@@ -102,7 +103,7 @@ Status fill(const SharedFolder& folder, const std::string& path) {
 
 /// Returns only if it fails.
 Status deliver_and_wait() {
-  const std::string path = envd::variable("ENVD_DIR");
+  const std::string path = own_variable("ENVD_DIR");
   const SharedFolder folder = TRY(SharedFolder::open(path));
   if (const Status filled = fill(folder, path); !filled) {
     std::ignore = folder.put(envd::failure_name, FileState::file(Fault{filled.error()}.text() + '\n'));
