@@ -2,13 +2,12 @@
 
 #include "agent/doctor/rules.h"
 #include "agent/doctor/verdicts.h"
+#include "render/runtimes/runtime.h"
 
 namespace nodesmith {
 namespace {
 
 constexpr const char* whole_gpu = "nvidia.com/gpu";
-constexpr const char* qgpu_core = "tke.cloud.tencent.com/qgpu-core";
-constexpr const char* qgpu_memory = "tke.cloud.tencent.com/qgpu-memory";
 constexpr const char* enable_label = "qgpu-device-enable";
 constexpr const char* unit_label = "tke.cloud.tencent.com/qgpu.memory-unit";
 constexpr std::uint64_t cores_in_a_card = 100;

@@ -6,7 +6,7 @@
 #include "render/distributions/kind.h"
 #include "render/formats/kubelet_schema.h"
 #include "render/formats/yaml_splice.h"
-#include "render/node/containerd_fields.h"
+#include "render/node/containerd_schema.h"
 #include "render/node/unit.h"
 
 namespace nodesmith {
@@ -14,7 +14,6 @@ namespace {
 
 constexpr const char* eks_environment = "/etc/eks/kubelet/environment";
 constexpr const char* eks_drop_ins = "/etc/kubernetes/kubelet/config.json.d";
-constexpr const char* eks_containerd_config = "/etc/containerd/config.toml";
 constexpr const char* node_configs = "/etc/eks/nodeadm.d";
 
 bool is_eks(const Facts& facts) {
@@ -32,7 +31,7 @@ struct ContainerdSpelling {
   bool is_migrated = false;  ///< The file on the node is of a later version.
 
   explicit ContainerdSpelling(const Facts& facts) {
-    const auto live = TomlFile::parse(text_on_node(facts, eks_containerd_config), "");
+    const auto live = TomlFile::parse(text_on_node(facts, usual_config_toml), "");
     const Yaml merged = parse_first_yaml(text_on_node(facts, "/run/eks/nodeadm/config.json"), "").value_or(Yaml());
     const std::string& given = merged["spec"]["containerd"]["config"].text;
     version = live ? declared_version(*live).value_or(std::nullopt).value_or(2) : 2;
@@ -110,7 +109,7 @@ Status describe_eks(const Facts& facts, Distribution& eks) {
   eks.generated = {{"/etc/kubernetes/kubelet/config.json", Boot, patch},
                    {eks.kubelet_drop_in, Boot, patch},
                    {eks_environment, Boot, patch},
-                   {eks_containerd_config, Boot, "set its keys with a ContainerdConfig under main.mode: Merge"}};
+                   {usual_config_toml, Boot, "set its keys with a ContainerdConfig under main.mode: Merge"}};
   const Facts node{.files = facts.files};
   eks.carrier = {path_under(node_configs, "zz-nodesmith.yaml"),
                  [node](const Distribution::Key& key) { return why_not_in_node_config(key, node); },

@@ -48,8 +48,8 @@ Result<ContainerdSetup> load_editable_containerd(const RenderContext& context) {
   ContainerdSetup original = TRY(load_containerd(facts.with(without)));
   if (original.service.is_hosted || !facts.is_vendors(TRY(context.node.follow(original.path)))) return original;
 
-  const bool is_taken = TRY(context.node.entry("/etc/containerd/config.toml", NodeFiles::Bytes::Skip)).exists();
-  const std::string copy = is_taken ? "/etc/containerd/nodesmith.toml" : "/etc/containerd/config.toml";
+  const bool is_taken = TRY(context.node.entry(usual_config_toml, NodeFiles::Bytes::Skip)).exists();
+  const std::string copy = is_taken ? "/etc/containerd/nodesmith.toml" : usual_config_toml;
   TRY(context.declare({drop_in,
                        print_unit(TRY(lines_that_name(copy, original, without))),
                        {.reload = true, .restart = {facts.containerd_unit}}}));

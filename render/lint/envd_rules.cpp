@@ -1,12 +1,12 @@
 #include <algorithm>
 
+#include "base/envd_files.h"
 #include "render/lint/mounts.h"
 #include "render/lint/rules.h"
 
 namespace nodesmith {
 namespace {
 
-constexpr auto node_folder = "/opt/nodesmith/envd";
 constexpr auto node_release = "/opt/nodesmith/envd/current";
 constexpr auto recognised_name = "runtime";
 
@@ -58,7 +58,7 @@ bool names_agent_runtime(const Workload& workload) {
 }
 
 bool is_node_folder(const MountedPath& place) {
-  return place.on_node() && is_among(place.path, {node_folder, node_release});
+  return place.on_node() && is_among(place.path, {envd::node_folder, node_release});
 }
 
 /// One pod's way of getting envd: from a sidecar over a shared volume, or from the node's folder.
@@ -76,7 +76,8 @@ class EnvdPod {
       if (sidecars_.empty() && starts_elsewhere && is_sidecar(container)) sidecars_.push_back(container);
     }
     for (const auto& volume : pod_["volumes"].items())
-      has_node_volume_ = has_node_volume_ || is_within(normal_path(volume["hostPath"]["path"].text()), node_folder);
+      has_node_volume_ =
+          has_node_volume_ || is_within(normal_path(volume["hostPath"]["path"].text()), envd::node_folder);
   }
 
   [[nodiscard]] bool uses_envd() const {
@@ -206,7 +207,7 @@ class EnvdPod {
   void check_node_mount(const MountedPath& place) {
     if (place.root == node_release) {
       not_shared(place.mount, cat(node_release, " is replaced by an upgrade, and the mount would not follow"),
-                 cat("mount ", node_folder, " itself"));
+                 cat("mount ", envd::node_folder, " itself"));
     }
     if (!place.mount["readOnly"].is_true()) {
       not_shared(place.mount["readOnly"], "this sandbox could replace envd for every sandbox on its node",
@@ -215,7 +216,8 @@ class EnvdPod {
   }
 
   void check_without_sidecar(const Folder& folder, const std::optional<MountedPath>& place) {
-    const std::string remedy = cat("mount the hostPath ", node_folder, " there, read-only, or add envd's sidecar");
+    const std::string remedy =
+        cat("mount the hostPath ", envd::node_folder, " there, read-only, or add envd's sidecar");
     if (place && is_prepared(*place)) return;
     if (!place && has_node_volume_) {
       not_shared(folder.field, cat(folder.path, " is on no volume"), remedy);

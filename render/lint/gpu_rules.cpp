@@ -1,13 +1,12 @@
 #include "render/formats/quantity.h"
 #include "render/lint/rules.h"
+#include "render/runtimes/runtime.h"
 
 namespace nodesmith {
 namespace {
 
 // deploy/chart/templates/gpu-policy.yaml has the same rules for the API server.
 constexpr std::string_view nvidia_prefix = "nvidia.com/";
-constexpr std::string_view qgpu_core = "tke.cloud.tencent.com/qgpu-core";
-constexpr std::string_view qgpu_memory = "tke.cloud.tencent.com/qgpu-memory";
 constexpr std::int64_t whole_card = 100;
 
 /// What a container wants of one resource: its limit, or else its request.

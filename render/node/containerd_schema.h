@@ -12,6 +12,7 @@
 
 namespace nodesmith {
 
+constexpr const char* usual_config_toml = "/etc/containerd/config.toml";
 constexpr int newest_config_version = 4;
 
 /// Up to version 2 this plugin has all of CRI's settings. Then it keeps only those of the streaming server.

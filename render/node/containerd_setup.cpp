@@ -161,7 +161,7 @@ std::string ContainerdSetup::socket() const {
 
 Result<ContainerdSetup> load_containerd(const Facts& facts, const std::optional<std::string>& main_text) {
   ContainerdSetup setup{TRY(load_containerd_service(facts))};
-  setup.path = path_under("/", setup.service.flag({"config", "c"}).value_or("/etc/containerd/config.toml"));
+  setup.path = path_under("/", setup.service.flag({"config", "c"}).value_or(usual_config_toml));
   const auto text = TRY(read_config_text(*facts.files, setup.path));
   setup.exists = text.has_value();
   auto file = TRY(TomlFile::parse(main_text.value_or(text.value_or("")), setup.path));

@@ -9,7 +9,6 @@
 namespace nodesmith {
 namespace {
 
-constexpr const char* envd_folder = "/opt/nodesmith/envd";
 constexpr std::array envd_programs = {envd::envd_name, envd::launcher_name, envd::script_name};
 
 struct EnvdSpec : RuntimeSpec {
@@ -32,20 +31,20 @@ Status EnvdSpec::declare(const DownloadSpec& download, const RenderContext& cont
   using Part = ArtifactInstall::Part;
   // A sandbox's mount holds on to the folder, so what is switched lies within it.
   context.resources.installs.push_back(
-      {.path = TRY(context.node.locate(path_under(envd_folder, "current"))),
+      {.path = TRY(context.node.locate(path_under(envd::node_folder, "current"))),
        .artifacts = {TRY(context.choose_one(artifacts, download, place))},
        .parts = {{Part::Kind::Artifact, envd::envd_name},
                  {Part::Kind::OwnProgram, envd::launcher_name},
                  {Part::Kind::Script, envd::script_name, cat(templates::envd_run_sh)}}});
   for (const char* name : envd_programs)
-    TRY(context.declare({.path = path_under(envd_folder, name), .content = cat("current/", name), .is_link = true},
-                        true));
+    TRY(context.declare(
+        {.path = path_under(envd::node_folder, name), .content = cat("current/", name), .is_link = true}, true));
   return {};
 }
 
 /// A sandbox's mount inherits these options.
 Finding envd_mount(const Examination& node) {
-  const std::string path = node.facts.files->follow(envd_folder).value_or(envd_folder);
+  const std::string path = node.facts.files->follow(envd::node_folder).value_or(envd::node_folder);
   NodeMount nearest;
   for (const auto& mount : mounts_of(*node.facts.files).value_or(std::vector<NodeMount>())) {
     const bool holds = mount.point == "/" || is_at_or_under(path, mount.point);
@@ -53,18 +52,18 @@ Finding envd_mount(const Examination& node) {
   }
   for (const auto& [option, word] : {std::pair{"ro", "read-only"}, {"noexec", "noexec"}}) {
     if (is_among(option, nearest.options))
-      return fails(cat(envd_folder, " is on ", nearest.point, ", which is mounted ", word),
+      return fails(cat(envd::node_folder, " is on ", nearest.point, ", which is mounted ", word),
                    "mount it otherwise, or use the sidecar");
   }
-  return passes(cat(envd_folder, " may hold programs"));
+  return passes(cat(envd::node_folder, " may hold programs"));
 }
 
 Finding envd_files(const Examination& node) {
   for (const char* name : envd_programs) {
-    const std::string path = path_under(envd_folder, name);
+    const std::string path = path_under(envd::node_folder, name);
     if (!node.has_program(path)) return fails(path + " is not a program", "apply the profile again");
   }
-  return passes(cat(envd_folder, " has envd, its launcher and its script"));
+  return passes(cat(envd::node_folder, " has envd, its launcher and its script"));
 }
 
 void EnvdSpec::examine(const ProfileSpec& /*profile*/, Examination& node) const {
@@ -73,7 +72,7 @@ void EnvdSpec::examine(const ProfileSpec& /*profile*/, Examination& node) const 
 }
 
 RuntimeGuess guess_envd(const Examination& node) {
-  return node.has(envd_folder) ? RuntimeGuess{usual_spec<EnvdSpec>(), true} : RuntimeGuess();
+  return node.has(envd::node_folder) ? RuntimeGuess{usual_spec<EnvdSpec>(), true} : RuntimeGuess();
 }
 
 }  // namespace

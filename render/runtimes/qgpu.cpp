@@ -52,10 +52,10 @@ std::vector<Advertisement> QgpuSpec::advertisements() const {
   Advertisement advertisement = advertisement_named("qgpu", *this);
   advertisement.smoke_names_class = false;
   advertisement.enabling = {{"qgpu-device-enable", "enable"}, {tke("qgpu-schedule-policy"), schedule_policy}};
-  advertisement.allocatable = {tke("qgpu-core"), tke("qgpu-memory")};
+  advertisement.allocatable = {qgpu_core, qgpu_memory};
   advertisement.shown = {{tke("qgpu.memory-unit"), "memory unit"}};
-  advertisement.smoke_limits = {{tke("qgpu-core"), "10"}, {tke("qgpu-memory"), "1"}};
-  advertisement.sharing = {tke("qgpu-memory"), tke("qgpu.memory-unit")};
+  advertisement.smoke_limits = {{qgpu_core, "10"}, {qgpu_memory, "1"}};
+  advertisement.sharing = {qgpu_memory, tke("qgpu.memory-unit")};
   return {advertisement};
 }
 

@@ -118,6 +118,10 @@ extern const Runtime qgpu_runtime;
 extern const Runtime envd_runtime;
 extern const Runtime other_handlers_runtime;
 
+// What a pod asks for on a qGPU node.
+constexpr const char* qgpu_core = "tke.cloud.tencent.com/qgpu-core";
+constexpr const char* qgpu_memory = "tke.cloud.tencent.com/qgpu-memory";
+
 // GPU nodes are checked for these too.
 constexpr const char* cube_folder = "/opt/cube-cri";
 constexpr const char* cube_socket = "/run/cube-cri/runtime-resource.sock";

@@ -60,7 +60,7 @@ class ContainerdWitness {
     for (const auto& part : setup.parts) paths.push_back(part.file.name());
     if (const std::string changed = changed_since_start(node, unit, paths, facts.distribution); !changed.empty())
       doubt_ = cat(changed, " has changed since containerd started");
-    if (!is_same_path(running_.flag({"config", "c"}).value_or("/etc/containerd/config.toml"), setup.path))
+    if (!is_same_path(running_.flag({"config", "c"}).value_or(usual_config_toml), setup.path))
       doubt_ = cat("containerd was started with another config than ", setup.path);
 
     const auto socket = node.root.outside(running_.flag({"address", "a"}).value_or(setup.socket()));
