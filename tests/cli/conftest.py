@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 from folder_node import FolderNode
 from folder_sandbox import FolderSandbox, fill
+from web_server import WebServer
 
 from emulation import EMULATED
+from layouts import Machine
 
 CASES_UNDER_EMULATION = 2
 
@@ -16,6 +18,25 @@ CASES_UNDER_EMULATION = 2
 @pytest.fixture
 def node(tmp_path):
     return FolderNode(tmp_path / "node")
+
+
+@pytest.fixture
+def machine(node):
+    made = Machine(node.root)
+    made.containerd()
+    return made
+
+
+@pytest.fixture
+def web():
+    with WebServer() as server:
+        yield server
+
+
+@pytest.fixture
+def no_proxy_from_outside(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture

@@ -21,16 +21,7 @@ PART = f"{CACHED}.part"
 DAY = 24 * 3600
 
 
-@pytest.fixture(autouse=True)
-def _no_proxy_from_outside(monkeypatch):
-    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
-        monkeypatch.delenv(name)
-
-
-@pytest.fixture
-def web():
-    with WebServer() as server:
-        yield server
+pytestmark = pytest.mark.usefixtures("no_proxy_from_outside")
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from test_kata import outside_var
 from test_real_containerd import dump
 
 from documents import profile
-from layouts import CUBE_SHIM, Machine, handler_table, handlers, runtime_settings
+from layouts import CUBE_SHIM, handler_table, handlers, runtime_settings
 
 CUBE = profile(cube={})
 TYPE = "io.containerd.cube.rs"
@@ -15,11 +15,9 @@ ALL_ALLOWED = f"{NO_HOST_DEVICES}_all_devices_allowed"
 
 
 @pytest.fixture
-def machine(node):
-    made = Machine(node.root)
-    made.containerd()
-    made.cube()
-    return made
+def machine(machine):
+    machine.cube()
+    return machine
 
 
 def on(release):

@@ -20,7 +20,7 @@ from distributions import (
     rancher,
     service,
 )
-from documents import CRI, KUBELET_HEADER, cct, kct, mirror, profile
+from documents import CRI, KUBELET_HEADER, cct, kct, mirror, patch, profile
 
 K3S = "/var/lib/rancher/k3s/agent/etc"
 K3S_DROP_IN = f"{K3S}/containerd/config-v3.toml.d/zz-nodesmith.toml"
@@ -81,10 +81,6 @@ def effective(node):
 
 def paths(report):
     return [one["path"] for one in report["files"]]
-
-
-def patch(name="p", **values):
-    return profile(name, kubelet={"patch": values})
 
 
 def containerd(name="p", **spec):

@@ -24,7 +24,6 @@ from layouts import (
     NVSWITCH,
     TESLA_T4,
     Findings,
-    Machine,
     default_handler,
     handler_table,
 )
@@ -37,13 +36,6 @@ HOTPLUG_ERROR = (
     "failed to create shim task: failed to query hotpluggable CPUs: QMP command failed: "
     "machine does not support hot-plugging CPUs"
 )
-
-
-@pytest.fixture
-def machine(node):
-    made = Machine(node.root)
-    made.containerd()
-    return made
 
 
 @pytest.fixture

@@ -6,18 +6,16 @@ from test_kata import AMD, outside_var, rejection
 from test_real_containerd import dump
 
 from documents import outside, profile
-from layouts import NVIDIA_RUNTIME, Machine, go_entries, handler_table, handlers, runtime_settings
+from layouts import NVIDIA_RUNTIME, go_entries, handler_table, handlers, runtime_settings
 from tarballs import file, program
 
 RIVALS = [("cube", "nvidia"), ("cube", "qgpu"), ("nvidia", "qgpu")]
 
 
 @pytest.fixture
-def machine(node):
-    made = Machine(node.root)
-    made.containerd()
-    made.toolkit()
-    return made
+def machine(machine):
+    machine.toolkit()
+    return machine
 
 
 def default_of(config):

@@ -10,7 +10,7 @@ from test_kata import outside_var
 from test_real_containerd import dump
 
 from documents import cct, profile, text_of
-from layouts import Machine, handlers
+from layouts import handlers
 from tarballs import file
 
 TYPE = "io.containerd.runsc.v1"
@@ -18,13 +18,6 @@ SHIM = "containerd-shim-runsc-v1"
 LINK = f"/opt/containerd/bin/{SHIM}"
 IMAGES = "io.containerd.cri.v1.images"
 THIN_POOL = '[plugins."io.containerd.snapshotter.v1.devmapper"]\npool_name = "thin"\nbase_image_size = "8GB"\n'
-
-
-@pytest.fixture
-def machine(node):
-    made = Machine(node.root)
-    made.containerd()
-    return made
 
 
 def runsc(**fields):

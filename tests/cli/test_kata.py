@@ -22,7 +22,6 @@ from layouts import (
     QEMU_CONFIG,
     RUST_SHIM,
     Findings,
-    Machine,
     containerd_config,
     go_entries,
     handlers,
@@ -43,13 +42,6 @@ HANDLER = {
     "pod_annotations": ["io.katacontainers.*"],
     "options": {"ConfigPath": QEMU_COPY},
 }
-
-
-@pytest.fixture
-def machine(node):
-    made = Machine(node.root)
-    made.containerd()
-    return made
 
 
 def kata(machine, entries=None, **fields):

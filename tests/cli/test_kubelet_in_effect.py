@@ -6,15 +6,11 @@ import pytest
 import yaml
 from folder_node import KUBELET_CONFIG, UNITS, nodesmith, reasons
 
-from documents import KUBELET_HEADER, kct, profile, text_of
+from documents import KUBELET_HEADER, kct, patch, profile, text_of
 
 UNIT, VENDOR_UNIT = f"{UNITS}/kubelet.service", "/usr/lib/systemd/system/kubelet.service"
 DEFAULTS, DROP_INS = "/etc/default/kubelet", "/etc/kubernetes/kubelet.d"
 CONFIG_FLAG = f"--config={KUBELET_CONFIG}"
-
-
-def patch(name="p", **values):
-    return profile(name, kubelet={"patch": values})
 
 
 def service(command, *lines):

@@ -6,7 +6,7 @@ import pytest
 import yaml
 from folder_node import KUBELET_CONFIG, reasons
 
-from documents import KUBELET_HEADER, kct, outside, profile
+from documents import KUBELET_HEADER, kct, outside, patch, profile
 
 ORIGINAL = f"{KUBELET_HEADER}# The image's own.\nmaxPods: 110  # pinned\nclusterDomain: cluster.local\n"
 
@@ -14,10 +14,6 @@ ORIGINAL = f"{KUBELET_HEADER}# The image's own.\nmaxPods: 110  # pinned\ncluster
 @pytest.fixture(autouse=True)
 def _config(node):
     node.write(KUBELET_CONFIG, ORIGINAL)
-
-
-def patch(name="p", **keys):
-    return profile(name, kubelet={"patch": keys})
 
 
 def config(node):

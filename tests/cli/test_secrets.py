@@ -1,7 +1,5 @@
 """No credential reaches what a command prints, or a file that others can read. tests/cluster has Events and status."""
 
-import os
-
 import pytest
 from folder_node import CONFIG, KUBELET_CONFIG, LEDGER, PLAIN_CONFIG, STATE, fault, nodesmith
 from web_server import WebServer
@@ -35,10 +33,7 @@ class Witness:
             self.ask(command, expect=None)
 
 
-@pytest.fixture(autouse=True)
-def _no_proxy_from_outside(monkeypatch):
-    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
-        monkeypatch.delenv(name)
+pytestmark = pytest.mark.usefixtures("no_proxy_from_outside")
 
 
 @pytest.fixture

@@ -39,12 +39,6 @@ def sandbox(tmp_path):
 
 
 @pytest.fixture
-def web():
-    with WebServer() as server:
-        yield server
-
-
-@pytest.fixture
 def silent():
     """A server that leaves it to the test whether to answer."""
     with socket.create_server(("127.0.0.1", 0)) as server:

@@ -43,6 +43,10 @@ def profile(name="p", **spec):
     return _document("nodesmith.dev/v1alpha1", "NodeProfile", name, spec)
 
 
+def patch(name="p", **values):
+    return profile(name, kubelet={"patch": values})
+
+
 def secret(name, **values):
     return {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": values}
 
