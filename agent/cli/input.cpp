@@ -9,7 +9,8 @@
 #include <span>
 
 #include "agent/cli/kustomization.h"
-#include "hostexec/node_root.h"
+#include "base/node_files.h"
+#include "base/owned.h"
 #include "render/formats/encoding.h"
 #include "render/formats/script_text.h"
 #include "render/spec/config_map.h"

@@ -4,7 +4,6 @@
 
 #include "agent/engine/plan/intent.h"
 #include "agent/pool/report_text.h"
-#include "render/runtimes/runtimes.h"
 
 namespace nodesmith {
 

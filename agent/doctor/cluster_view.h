@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "agent/engine/node/node.h"
-#include "render/runtimes/advertisement.h"
+#include "render/spec/labels.h"
 
 namespace nodesmith {
 

@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-#include "agent/envd/folder.h"
+#include "base/envd_files.h"
 #include "base/text.h"
 
 namespace nodesmith::envd {

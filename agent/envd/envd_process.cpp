@@ -7,9 +7,9 @@
 #include <cerrno>
 #include <cstring>
 
-#include "agent/envd/folder.h"
 #include "agent/envd/port.h"
 #include "agent/envd/process.h"
+#include "base/envd_files.h"
 #include "base/node_files.h"
 #include "hostexec/descriptors.h"
 

@@ -1,5 +1,6 @@
 #include "render/checks/boot_state.h"
 
+#include "render/features/kernel.h"
 #include "render/node/unit.h"
 
 namespace nodesmith {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/node_files.h"
-#include "render/features/kernel.h"
 
 namespace nodesmith {
 

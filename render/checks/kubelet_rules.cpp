@@ -4,6 +4,7 @@
 
 #include "render/checks/boot_state.h"
 #include "render/checks/checks.h"
+#include "render/features/kernel.h"
 
 namespace nodesmith {
 namespace {

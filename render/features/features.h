@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "render/features/resources.h"
-#include "render/node/facts.h"
 #include "render/spec/spec.h"
 
 namespace nodesmith {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <span>
 
-#include "render/node/config_text.h"
 #include "render/node/unit_specifiers.h"
 #include "render/node/unit_variables.h"
 

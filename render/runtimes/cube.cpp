@@ -1,7 +1,6 @@
 // Cube. Tencent's installer brings it; we verify that, and add the handler where it is missing.
 #include <algorithm>
 
-#include "render/features/units.h"
 #include "render/runtimes/fields.h"
 
 namespace nodesmith {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/digest.h"
-#include "render/spec/kinds.h"
+#include "render/spec/codec.h"
 #include "render/spec/referenced_data.h"
 
 namespace nodesmith {

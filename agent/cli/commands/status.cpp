@@ -3,7 +3,7 @@
 #include "agent/cli/options.h"
 #include "agent/cli/output/json.h"
 #include "agent/cli/output/text.h"
-#include "agent/engine/change.h"
+#include "agent/engine/plan/node_status.h"
 
 namespace nodesmith {
 namespace {

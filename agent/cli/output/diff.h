@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "agent/engine/state/request.h"
+#include "agent/engine/state/plan.h"
 
 namespace nodesmith {
 

@@ -4,7 +4,6 @@
 #include <optional>
 #include <string>
 
-#include "agent/engine/apply/probes.h"
 #include "agent/engine/state/request.h"
 #include "agent/guard/undo_log.h"
 

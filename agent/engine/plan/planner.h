@@ -4,7 +4,6 @@
 #include "agent/engine/node/node.h"
 #include "agent/engine/plan/expressions.h"
 #include "agent/engine/plan/intent.h"
-#include "agent/engine/state/request.h"
 
 namespace nodesmith {
 

@@ -4,7 +4,6 @@
 #include "agent/engine/node/node.h"
 #include "agent/engine/state/plan.h"
 #include "render/owners/owner.h"
-#include "render/runtimes/check.h"
 
 namespace nodesmith {
 

@@ -5,7 +5,6 @@
 #include "agent/engine/node/kubelet.h"
 #include "agent/engine/resources/kinds.h"
 #include "hostexec/processes.h"
-#include "render/node/containerd_setup.h"
 
 namespace nodesmith {
 namespace {
