@@ -13,9 +13,7 @@ namespace {
 
 Strings kubeconfig_places(const Node& node) {
   // Those of kubeadm, of the managed clouds and kOps, and of k0s.
-  Strings places = {"/etc/kubernetes/kubelet.conf", "/var/lib/kubelet/kubeconfig",
-
-                    "/var/lib/k0s/kubelet.conf"};
+  Strings places = {"/etc/kubernetes/kubelet.conf", "/var/lib/kubelet/kubeconfig", "/var/lib/k0s/kubelet.conf"};
   // From the files alone: this is asked again and again in an outage, and the node's own facts run containerd.
   Facts facts{.files = &node.root};
   std::ignore = recognise_distribution(facts, "");

@@ -62,7 +62,7 @@ void fill_closed_streams() {
 }
 
 void set_environment(const Options& options) {
-  // As Kruise does: from Go 1.24, a listener would advertisement multipath TCP.
+  // As Kruise does: from Go 1.24, a listener would offer multipath TCP.
   const std::string debug = own_variable("GODEBUG");
   if (!contains(debug, "multipathtcp="))
     setenv("GODEBUG", cat(debug, debug.empty() ? "" : ",", "multipathtcp=0").c_str(), 1);

@@ -182,7 +182,7 @@ class Labeller {
   }
 
   const PoolNode* node_;
-  Strings known_;    ///< The pools of which we know what they advertisement here.
+  Strings known_;    ///< The pools of which we know what they advertise here.
   Strings unknown_;  ///< Those of which we do not, though the node is their business.
   std::map<std::string, Claim> claims_;
   std::map<std::string, std::string> failing_;

@@ -23,7 +23,7 @@ Advertisement advertisement_named(const std::string& name) {
           .overhead = {{"cpu", "1"}}};
 }
 
-/// Node "n" of pool "p" has applied revision "r", which advertisements "a", and its checks pass.
+/// Node "n" of pool "p" has applied revision "r", which advertises "a", and its checks pass.
 struct Site {
   Site() {
     pool() = {.name = "p",

@@ -98,7 +98,6 @@ Status require_in_effect(const Node& node, const Plan& plan, Problems& warnings)
 
   for (const auto& reading : readings) {
     const bool is_planned = !planned_owners(reading, plan).empty();
-
     if (reading.state != Reading::State::Overridden) continue;
     // Another owner's drift is not this change's doing.
     if (is_planned || (!reading.wins && plan.action != Action::Remove)) return Failure(reading.problem("is"));
