@@ -140,6 +140,16 @@ def test_credentials_come_from_a_pull_secret_and_follow_it(node):
         assert base64.b64decode(header.removeprefix("Basic ")).decode() == f"u:{password}"
 
 
+def test_only_the_keys_of_a_secret_that_a_login_uses_must_be_text_in_base64(node):
+    document = mirror("m.example", auth={"secretRef": {"name": "login"}})
+    login = secret("login", username="u")
+    for password in ("not base64!", "/w=="):
+        refusal = node.refusal(document, {**login, "data": {"password": password}}, expect=2)
+        assert "data.password: expected " in refusal
+    node.apply(document, {**login, "data": {"password": "cAo=", "other": "not base64!"}})
+    assert node.toml(HUB)["host"]["https://m.example"]["header"]["Authorization"] == ["Basic dTpw"]
+
+
 def test_config_path_is_set_where_the_document_says(node):
     node.apply(cct(registry={"configPath": "/srv/certs", "configs": {"a.example": {"host": "m.example"}}}))
     assert registry_table(node) == {"config_path": "/srv/certs"}
