@@ -7,8 +7,7 @@ Status ask_healthz(const Node& node, const KubeletSetup& kubelet) {
   if (port == "0") return {};
   std::string host = kubelet.field("healthzBindAddress").text;
   if (is_among(host, {"", "0.0.0.0", "::"})) host = "127.0.0.1";
-  const std::string url =
-      cat("http://", contains(host, ":") ? cat('[', host, ']') : host, ':', port.empty() ? "10248" : port, "/healthz");
+  const std::string url = cat("http://", host_and_port(host, port.empty() ? "10248" : port), "/healthz");
   const auto response = node.http({url});
   if (response && response->status == 200) return {};
   return fail(Reason::KubeletUnhealthy, kubelet.service.unit.name,
@@ -47,9 +46,9 @@ Result<Json> get_as_kubelet(const Node& node, const Facts& facts, const std::str
               response ? cat("the API server answers with status ", response->status) : response.error().message);
 }
 
-Result<Json> read_own_node(const Node& node, Facts facts) {
+Result<std::string> own_node_path(const Node& node, Facts facts) {
   TRY(node.add_kubelet_facts(facts));
-  return get_as_kubelet(node, facts, "/api/v1/nodes/" + TRY(load_kubelet(facts)).node_name(facts.hostname));
+  return "/api/v1/nodes/" + TRY(load_kubelet(facts)).node_name(facts.hostname);
 }
 
 Result<LeaseReader> LeaseReader::open(const Node& node, const std::string& kubeconfig) {
