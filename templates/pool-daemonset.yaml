@@ -37,7 +37,7 @@ spec:
             timeoutSeconds: 10
             failureThreshold: 2000000000
           terminationMessagePolicy: FallbackToLogsOnError
-          # Unpacking, expressions, checks and preflight's calls to the kubelet run in this cgroup. See docs/pools.md.
+          # Unpacking, expressions, checks and preflight's calls to the kubelet run in this cgroup.
           resources:
             requests: {cpu: 10m, memory: 32Mi}
             limits: {memory: 512Mi}

@@ -10,18 +10,18 @@ cd "$(dirname "$0")/.."
     printf '\n## %s\n\n' "$kind"
     build/bin/nodesmith explain "$kind"
   done
-} >docs/fields.md
+} >docs/reference/fields.md
 
 {
   printf '# Reason codes\n\nEach error and warning has one, the same in the terminal, in JSON and in the journal. '
   printf 'tools/reference.sh writes\nthis page.\n\n'
   build/bin/nodesmith explain reasons
-} >docs/reasons.md
+} >docs/reference/reasons.md
 
 {
   printf '# Command reference\n\nEach command prints the same with --help. tools/reference.sh writes this page.\n'
   build/bin/nodesmith __reference
-} >docs/cli.md
+} >docs/reference/cli.md
 
 for kind in NodeProfile KubeletConfig ContainerdConfig; do
   build/bin/nodesmith schema "$kind" >"deploy/schemas/${kind,,}.json"

@@ -1,4 +1,4 @@
-# Publishes the image, the chart and the packages for a tag such as v1.2.3. See docs/install.md.
+# Publishes the image, the chart and the packages for a tag such as v1.2.3. See docs/develop/building.md.
 name: release
 
 on:

@@ -1,4 +1,4 @@
-# Lint and every tier of tests. release.yaml calls it too. See docs/testing.md.
+# Lint and every tier of tests. release.yaml calls it too. See docs/develop/testing.md.
 name: test
 
 on:

@@ -1,4 +1,4 @@
-// Judges what has been gathered about a node. All of it is pure. docs/doctor.md lists the checks.
+// Judges what has been gathered about a node. All of it is pure. docs/reference/doctor.md lists the checks.
 #pragma once
 
 #include <functional>

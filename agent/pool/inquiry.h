@@ -1,6 +1,6 @@
 // How `pool diff` and `pool settings` ask the nodes. The command stores an inquiry, the controller makes of it a
 // question for each pool, and the agents store their answers. All are Secrets, since documents may hold credentials.
-// docs/previews.md says who may read which.
+// docs/reference/previews.md says who may read which.
 #pragma once
 
 #include <map>

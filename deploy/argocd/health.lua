@@ -1,4 +1,4 @@
--- The health of a NodeProfile, for Argo CD, which gives the object as `obj`. docs/argocd.md says how to install it.
+-- The health of a NodeProfile, for Argo CD, which gives the object as `obj`. docs/guides/gitops.md says how to install it.
 -- Argo CD opens no string library by default.
 local status = obj.status or {}
 

@@ -1,4 +1,4 @@
-# A warm pool of E2B sandboxes in Kata VMs, with envd from the node. See docs/envd.md for the profile.
+# A warm pool of E2B sandboxes in Kata VMs, with envd from the node. See docs/guides/kata.md for the profile.
 apiVersion: agents.kruise.io/v1alpha1
 kind: SandboxSet
 metadata:

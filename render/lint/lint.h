@@ -1,4 +1,4 @@
-// Judges workloads by the rules of Cube, GPU and sandbox pools. docs/lint.md lists the rules.
+// Judges workloads by the rules of Cube, GPU and sandbox pools. docs/reference/lint.md lists the rules.
 #pragma once
 
 #include <string>

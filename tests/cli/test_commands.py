@@ -118,7 +118,9 @@ def test_each_example_applies(node, example):
     ],
 )
 def test_the_manual_has_the_reference_that_the_program_prints(page, command):
-    assert nodesmith(*command.split()).stdout in (PROJECT / "docs" / page).read_text(), "run tools/reference.sh"
+    assert nodesmith(*command.split()).stdout in (PROJECT / "docs/reference" / page).read_text(), (
+        "run tools/reference.sh"
+    )
 
 
 def test_the_guard_needs_no_library_and_neither_program_has_fault_injection():

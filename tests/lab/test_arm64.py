@@ -1,4 +1,4 @@
-"""The cross-built programs on a real ARM64 kernel, with systemd and containerd. See docs/platforms.md."""
+"""The cross-built programs on a real ARM64 kernel, with systemd and containerd. See docs/develop/testing.md."""
 
 import os
 

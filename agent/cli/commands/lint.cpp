@@ -92,7 +92,8 @@ Result<int> lint(const LintOptions& options) {
 
 void declare_lint(CliCommand& command) {
   auto& options = command.runs(lint);
-  add_documents(command, options.paths).required();
+  command.option("-f,--filename", "PATH", options.paths, "A YAML or JSON file of workloads, a folder of them, or -")
+      .required();
   add_output(command, options.output);
   command.example("Check the Pods, Jobs and other workloads in a folder", "-f workloads/");
 }

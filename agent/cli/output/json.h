@@ -1,4 +1,4 @@
-// Reports for programs. docs/commands.md lists their fields, which are public: add to them, never rename.
+// Reports for programs. docs/reference/commands.md lists their fields, which are public: add to them, never rename.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// What nodesmith manages on a node, for whom, and what was there before. docs/ledger.md has the stored format.
+// What nodesmith manages on a node, for whom, and what was there before. docs/develop/formats.md has the stored format.
 #pragma once
 
 #include <cstdint>

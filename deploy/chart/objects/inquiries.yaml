@@ -1,5 +1,5 @@
 # For `nodesmith pool diff` and `pool settings`. Their Secrets have a namespace to themselves, so that the right to make
-# and read them is worth nothing else. docs/previews.md has the reasons.
+# and read them is worth nothing else. docs/reference/previews.md has the reasons.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -1,4 +1,4 @@
-# Prepares ARM64 nodes for E2B sandboxes in Kata VMs; see docs/envd.md. Put in your own URLs and digests.
+# Prepares ARM64 nodes for E2B sandboxes in Kata VMs; see docs/guides/kata.md. Put in your own URLs and digests.
 apiVersion: nodesmith.dev/v1alpha1
 kind: NodeProfile
 metadata:

@@ -1,4 +1,4 @@
-# A CPU pool for Cube. Tencent's installer brings Cube to the nodes with this label; see docs/runtimes.md.
+# A CPU pool for Cube. Tencent's installer brings Cube to the nodes with this label; see docs/reference/runtimes.md.
 apiVersion: nodesmith.dev/v1alpha1
 kind: NodeProfile
 metadata:

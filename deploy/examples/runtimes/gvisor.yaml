@@ -1,4 +1,4 @@
-# A pool for gVisor, as an example of any other runtime; see docs/runtimes.md. Pods set runtimeClassName: runsc.
+# A pool for gVisor, as an example of any other runtime; see docs/reference/runtimes.md. Pods set runtimeClassName: runsc.
 apiVersion: nodesmith.dev/v1alpha1
 kind: NodeProfile
 metadata:

@@ -1,4 +1,4 @@
-# Adopts the Kata that kata-deploy has installed, and gives it a drop-in; see docs/moving.md.
+# Adopts the Kata that kata-deploy has installed, and gives it a drop-in; see docs/guides/moving.md.
 apiVersion: nodesmith.dev/v1alpha1
 kind: NodeProfile
 metadata:

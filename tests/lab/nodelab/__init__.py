@@ -1,4 +1,4 @@
-"""A real Kubernetes control plane with QEMU nodes, for tests and for trying nodesmith. See docs/testing.md."""
+"""A real Kubernetes control plane with QEMU nodes, for tests and for trying nodesmith. See docs/develop/testing.md."""
 
 from .busybox import BUSYBOX_IMAGE, PAUSE_IMAGE
 from .errors import LabError

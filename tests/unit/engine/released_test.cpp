@@ -1,4 +1,4 @@
-// What release 79d20cf stored opens whole. docs/testing.md says what its files are.
+// What release 79d20cf stored opens whole. docs/develop/formats.md says what its files are.
 #include <fcntl.h>
 #include <sys/stat.h>
 
