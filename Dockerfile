@@ -32,6 +32,7 @@ COPY render/ render/
 COPY hostexec/ hostexec/
 COPY agent/ agent/
 COPY templates/ templates/
+COPY packaging/licenses.sh packaging/licenses.txt packaging/
 COPY deploy/chart/values.yaml deploy/chart/
 COPY deploy/chart/objects/ deploy/chart/objects/
 RUN --mount=type=cache,target=/ccache \
@@ -44,8 +45,7 @@ RUN --mount=type=cache,target=/ccache \
  && cmake -S . -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DBUILD_TESTING=OFF $cross \
  && cmake --build "$build" --parallel "$(nproc)" \
  && cmake --install "$build" --component programs --prefix /image/usr --strip \
- && cmake --install "$build" --component libraries --prefix /image \
- && install -D --mode=0644 /etc/ssl/certs/ca-certificates.crt /image/etc/ssl/certs/ca-certificates.crt \
+ && cmake --install "$build" --component image --prefix /image \
  && rm -r build \
  && if [ -z "$cross" ]; then chroot /image /usr/bin/nodesmith --version; fi
 

@@ -1,8 +1,10 @@
 # What `cmake --install` and CPack lay out. A plain install has the first two components.
 #   programs   the three programs side by side in bin, since nodesmith looks for the other two beside itself
 #   extras     the kubectl plugin's link, shell completion and the documents' schemas
-#   libraries  what nodesmith loads, where its loader looks: with `programs`, the image
+#   licenses   the licence texts of what is compiled into the programs: with those two, the .deb
+#   image      what nodesmith loads, where its loader looks, and the CA certificates: with `programs`, the image
 #   bundle     the programs with their libraries and loader in one folder, for any distribution: the tarball
+# The last two bring their own licence texts. Those come from Debian's packages, and need a build by Ninja.
 include(GNUInstallDirs)
 
 set(programs nodesmith nodesmith-guard nodesmith-envd)
@@ -10,6 +12,10 @@ set(packaging ${PROJECT_SOURCE_DIR}/packaging)
 set(data ${CMAKE_INSTALL_DATADIR})
 
 install(TARGETS ${programs} DESTINATION bin COMPONENT programs)
+# packaging/licenses.sh reads these.
+foreach(program IN LISTS programs)
+  target_link_options(${program} PRIVATE LINKER:-Map=$<TARGET_FILE:${program}>.map)
+endforeach()
 
 file(CREATE_LINK nodesmith ${PROJECT_BINARY_DIR}/kubectl-nodesmith SYMBOLIC)
 install(FILES ${PROJECT_BINARY_DIR}/kubectl-nodesmith DESTINATION bin COMPONENT extras)
@@ -37,15 +43,27 @@ set(find_libraries "
   set(program [[${PROJECT_BINARY_DIR}/bin/nodesmith]])
   include([[${PROJECT_SOURCE_DIR}/cmake/Libraries.cmake]])")
 
-install(CODE "${find_libraries}" CODE [[
+set(find_licenses "
+  function(install_licenses prefix)
+    execute_process(COMMAND bash [[${packaging}/licenses.sh]] [[${PROJECT_BINARY_DIR}]] [[${CMAKE_SYSROOT}]]
+                            \$ENV{DESTDIR}\${prefix}/share/nodesmith/licenses \${ARGN} COMMAND_ERROR_IS_FATAL ANY)
+  endfunction()")
+
+install(CODE "${find_licenses}" CODE [[install_licenses(${CMAKE_INSTALL_PREFIX})]] COMPONENT licenses EXCLUDE_FROM_ALL)
+
+install(CODE "${find_libraries}" CODE "${find_licenses}" CODE [[
   loader_of(loader ${program})
-  install_libraries(${program} ${CMAKE_INSTALL_PREFIX}/lib/${TRIPLET} ${CMAKE_INSTALL_PREFIX}${loader})
-]] COMPONENT libraries EXCLUDE_FROM_ALL)
+  install_libraries(copied ${program} ${CMAKE_INSTALL_PREFIX}/lib/${TRIPLET} ${CMAKE_INSTALL_PREFIX}${loader})
+  file(INSTALL /etc/ssl/certs/ca-certificates.crt DESTINATION ${CMAKE_INSTALL_PREFIX}/etc/ssl/certs TYPE FILE)
+  # That file is generated, so no package has it. This folder is what it is made from.
+  install_licenses(${CMAKE_INSTALL_PREFIX}/usr ${copied} ca-certificates.crt=/usr/share/ca-certificates/mozilla)
+]] COMPONENT image EXCLUDE_FROM_ALL)
 
 install(TARGETS ${programs} DESTINATION lib/nodesmith COMPONENT bundle EXCLUDE_FROM_ALL)
 install(PROGRAMS ${packaging}/nodesmith.sh DESTINATION bin RENAME nodesmith COMPONENT bundle EXCLUDE_FROM_ALL)
-install(CODE "${find_libraries}" CODE [[
-  install_libraries(${program} ${CMAKE_INSTALL_PREFIX}/lib/nodesmith ${CMAKE_INSTALL_PREFIX}/lib/nodesmith/ld.so)
+install(CODE "${find_libraries}" CODE "${find_licenses}" CODE [[
+  install_libraries(copied ${program} ${CMAKE_INSTALL_PREFIX}/lib/nodesmith ${CMAKE_INSTALL_PREFIX}/lib/nodesmith/ld.so)
+  install_licenses(${CMAKE_INSTALL_PREFIX} ${copied})
 ]] COMPONENT bundle EXCLUDE_FROM_ALL)
 
 string(REPLACE x86_64 amd64 architecture ${CMAKE_SYSTEM_PROCESSOR})

@@ -27,10 +27,13 @@ apt-get -qq --config-file "$work/apt.conf" update
 apt-get -qq --config-file "$work/apt.conf" install --download-only --no-install-recommends libc6-dev libstdc++6 "$@"
 
 for package in "$work"/cache/archives/*.deb; do
-  dpkg-deb --extract "$package" "$root"
-  # Where dpkg keeps them. They say what a program that links a library must depend on.
+  # As dpkg keeps them: which package has a file, its source, and what a program that links it must depend on.
+  # shellcheck disable=SC2016
+  info=$root/var/lib/dpkg/info/$(dpkg-deb --showformat='${Package}:${Architecture}' --show "$package")
+  dpkg-deb --vextract "$package" "$root" | sed 's|^\.||; s|/$||' >"$info.list"
   dpkg-deb --control "$package" "$work/control"
-  [[ ! -f $work/control/shlibs ]] || mv "$work/control/shlibs" "$root/var/lib/dpkg/info/$(basename "$package" .deb).shlibs"
+  cat "$work/control/control" - <<<$'Status: install ok unpacked\n' >>"$root/var/lib/dpkg/status"
+  [[ ! -f $work/control/shlibs ]] || mv "$work/control/shlibs" "$info.shlibs"
   rm -r "$work/control"
 done
 

@@ -4,9 +4,11 @@ import gzip
 import io
 import re
 import tarfile
+from pathlib import Path
 
 import pytest
 from installed import ARCHITECTURES, PROGRAMS, VERSION, files_under, libraries_of
+from licenses import LICENSES, check_licenses
 
 from emulation import QEMU_OPTIONS
 from nodelab import image
@@ -38,6 +40,10 @@ def root(built, tmp_path_factory):
     return folder
 
 
+def without_licenses(root):
+    return {name: content for name, content in files_under(root).items() if not name.startswith(f"usr/{LICENSES}/")}
+
+
 def in_image(root, arch, program):
     qemu = ["qemu-aarch64", *QEMU_OPTIONS, "-L", root, f"{root}{program}"]
     return qemu if arch == "arm64" else ["chroot", root, program]
@@ -50,10 +56,15 @@ def test_it_says_what_it_is_for_and_starts(built, root, arch):
 
 def test_it_holds_only_the_programs_what_the_loader_takes_for_them_and_the_authorities(root, arch):
     loaded = [path[1:] for path in libraries_of(in_image(root, arch, f"/{LOADERS[arch]}"), "/usr/bin/nodesmith")]
-    files = files_under(root)
+    files = without_licenses(root)
     wanted = {*(f"usr/bin/{name}" for name in PROGRAMS), *loaded, LOADERS[arch], AUTHORITIES}
     assert set(files) == wanted
     assert b"BEGIN CERTIFICATE" in files[AUTHORITIES]
+
+
+def test_it_has_the_licence_of_all_that_it_holds(root):
+    others = {Path(name).name for name in without_licenses(root)} - set(PROGRAMS)
+    assert check_licenses(root / "usr", others)["ca-certificates.crt"]["source"] == "ca-certificates"
 
 
 def test_it_is_at_most_20_mib_compressed(built, arch, capsys):
@@ -65,7 +76,7 @@ def test_it_is_at_most_20_mib_compressed(built, arch, capsys):
 
 def test_each_file_is_for_the_architecture_and_for_its_largest_pages(root, arch):
     page = {"amd64": 4096, "arm64": 65536}[arch]
-    for name in files_under(root).keys() - {AUTHORITIES}:
+    for name in without_licenses(root).keys() - {AUTHORITIES}:
         headers = run(["readelf", "--wide", "--file-header", "--segments", root / name]).stdout
         assert MACHINES[arch] in headers, name
         assert min(int(align, 16) for align in re.findall(r"LOAD .* (0x\w+)\n", headers)) >= page, name
