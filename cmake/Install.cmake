@@ -1,9 +1,10 @@
-# What `cmake --install` and CPack lay out. A plain install has the first two components.
+# What `cmake --install` and CPack lay out. A plain install has the first three components.
 #   programs   the three programs side by side in bin, since nodesmith looks for the other two beside itself
-#   extras     the kubectl plugin's link, shell completion and the documents' schemas
-#   licenses   the licence texts of what is compiled into the programs: with those two, the .deb
+#   extras     the kubectl plugin's link, completion for bash and fish, and the documents' schemas
+#   zsh        its completion, where this machine's zsh looks
+#   licenses   the licence texts of what is compiled into the programs: with those three, the .deb
 #   image      what nodesmith loads, where its loader looks, and the CA certificates: with `programs`, the image
-#   bundle     the programs with their libraries and loader in one folder, for any distribution: the tarball
+#   bundle     the programs with their libraries and loader in one folder, for any distribution: the tarball and the .rpm
 # The last two bring their own licence texts. Those come from Debian's packages, and need a build by Ninja.
 include(GNUInstallDirs)
 
@@ -22,9 +23,11 @@ install(FILES ${PROJECT_BINARY_DIR}/kubectl-nodesmith DESTINATION bin COMPONENT 
 install(FILES ${packaging}/completion/nodesmith.bash DESTINATION ${data}/bash-completion/completions RENAME nodesmith
         COMPONENT extras)
 install(FILES ${packaging}/completion/nodesmith.fish DESTINATION ${data}/fish/vendor_completions.d COMPONENT extras)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/deploy/schemas DESTINATION ${data}/nodesmith COMPONENT extras OPTIONAL)
+
 # zsh looks in site-functions under /usr/local. Under /usr, Debian's looks in vendor-completions.
 install(CODE "set(completion [[${packaging}/completion/nodesmith.zsh]])
-              set(data [[${data}]])" COMPONENT extras)
+              set(data [[${data}]])" COMPONENT zsh)
 install(CODE [[
   set(folder site-functions)
   if(CMAKE_INSTALL_PREFIX MATCHES "/usr/?$" AND EXISTS /etc/debian_version)
@@ -32,8 +35,7 @@ install(CODE [[
   endif()
   cmake_path(ABSOLUTE_PATH data BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
   file(INSTALL ${completion} DESTINATION ${data}/zsh/${folder} RENAME _nodesmith TYPE FILE)
-]] COMPONENT extras)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/deploy/schemas DESTINATION ${data}/nodesmith COMPONENT extras OPTIONAL)
+]] COMPONENT zsh)
 
 set(find_libraries "
   set(READELF [[${CMAKE_READELF}]])
@@ -61,6 +63,8 @@ install(CODE "${find_libraries}" CODE "${find_licenses}" CODE [[
 
 install(TARGETS ${programs} DESTINATION lib/nodesmith COMPONENT bundle EXCLUDE_FROM_ALL)
 install(PROGRAMS ${packaging}/nodesmith.sh DESTINATION bin RENAME nodesmith COMPONENT bundle EXCLUDE_FROM_ALL)
+install(FILES ${packaging}/completion/nodesmith.zsh DESTINATION ${data}/zsh/site-functions RENAME _nodesmith
+        COMPONENT bundle EXCLUDE_FROM_ALL)
 install(CODE "${find_libraries}" CODE "${find_licenses}" CODE [[
   install_libraries(copied ${program} ${CMAKE_INSTALL_PREFIX}/lib/nodesmith ${CMAKE_INSTALL_PREFIX}/lib/nodesmith/ld.so)
   install_licenses(${CMAKE_INSTALL_PREFIX} ${copied})
@@ -69,7 +73,7 @@ install(CODE "${find_libraries}" CODE "${find_licenses}" CODE [[
 string(REPLACE x86_64 amd64 architecture ${CMAKE_SYSTEM_PROCESSOR})
 string(REPLACE aarch64 arm64 architecture ${architecture})
 
-set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_GENERATOR DEB RPM TGZ)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_FILE_NAME nodesmith-${PROJECT_VERSION}-linux-${architecture})
@@ -81,6 +85,19 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE ${architecture})
 set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
+set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
+set(CPACK_RPM_PACKAGE_ARCHITECTURE ${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
+set(CPACK_RPM_PACKAGE_GROUP Applications/System)
+set(CPACK_RPM_PACKAGE_LICENSE LicenseRef-see-usr-share-nodesmith-licenses)
+# The bundle's libraries are for nodesmith alone, and it needs only what its launcher runs.
+set(CPACK_RPM_PACKAGE_AUTOREQPROV no)
+set(CPACK_RPM_PACKAGE_REQUIRES "/bin/sh, /usr/bin/readlink")
+# Any rpm reads this, whatever the building one prefers.
+set(CPACK_RPM_COMPRESSION_TYPE gzip)
+# rpmbuild would strip Debian's libraries, and link to each from the system's /usr/lib/.build-id.
+set(CPACK_RPM_SPEC_INSTALL_POST /bin/true)
+set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none")
 set(CPACK_PROJECT_CONFIG_FILE ${PROJECT_BINARY_DIR}/Package.cmake)
 file(WRITE ${CPACK_PROJECT_CONFIG_FILE} "${find_libraries}
   set(build [[${PROJECT_BINARY_DIR}]])

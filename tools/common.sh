@@ -98,8 +98,9 @@ build_sanitized() {
   export UBSAN_OPTIONS=external_symbolizer_path=$symbolizer:print_stacktrace=1:${UBSAN_OPTIONS:-}
 }
 
-# The .deb and the tarball, in build/packages.
+# The .deb, the .rpm and the tarball, in build/packages.
 package() {
+  install rpm
   build "$1"
   cpack --config "$(build_folder "$1")/CPackConfig.cmake" -B build/packages
   rm -r build/packages/_CPack_Packages

@@ -53,7 +53,7 @@ test_arm64() {
 }
 
 test_package() {
-  install qemu-user git zsh fish
+  install qemu-user git zsh fish dnf
   install_image_tools
   package amd64
   package arm64

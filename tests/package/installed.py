@@ -1,15 +1,18 @@
 """The packages that `./dev package` has made, and the job that an installed nodesmith must do."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 from documents import EXAMPLES, PROJECT, profile, text_of
 from nodelab.commands import run
 from tarballs import sha256
 
 ARCHITECTURES = ["amd64", "arm64"]
+RPM_ARCHITECTURES = {"amd64": "x86_64", "arm64": "aarch64"}
 PROGRAMS = ["nodesmith", "nodesmith-envd", "nodesmith-guard"]
 # The program starts without them, so no job here would show that one is missing.
 LOADED_LATER = [
@@ -20,6 +23,10 @@ VERSION = re.search(r"project\(nodesmith VERSION (\S+)", (PROJECT / "CMakeLists.
 
 def deb(arch):
     return PROJECT / f"build/packages/nodesmith_{VERSION}_{arch}.deb"
+
+
+def rpm(arch):
+    return PROJECT / f"build/packages/nodesmith-{VERSION}-1.{RPM_ARCHITECTURES[arch]}.rpm"
 
 
 def unpack_tarball(arch, folder):
@@ -49,6 +56,10 @@ def libraries_of(loader, program):
 
 def files_under(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def names_under(root):
+    return {Path(folder, name) for folder, folders, files in os.walk(root) for name in folders + files}
 
 
 def do_the_main_job(command, work, seen_as, programs):

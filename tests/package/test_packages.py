@@ -3,7 +3,6 @@
 import os
 import shutil
 import socket
-from pathlib import Path
 
 import pytest
 from installed import (
@@ -15,6 +14,7 @@ from installed import (
     files_under,
     inside,
     libraries_of,
+    names_under,
     unpack_tarball,
 )
 
@@ -22,19 +22,6 @@ from documents import PROJECT
 from emulation import QEMU_OPTIONS
 from nodelab import debian
 from nodelab.commands import run
-
-
-@pytest.fixture
-def root(tmp_path):
-    """Too large to be left for pytest, which keeps the folders of three runs."""
-    folder = tmp_path / "root"
-    folder.mkdir()
-    yield folder
-    shutil.rmtree(folder)
-
-
-def names_under(root):
-    return {Path(folder, name) for folder, folders, files in os.walk(root) for name in folders + files}
 
 
 def debian_sources():
