@@ -51,5 +51,8 @@ RUN --mount=type=cache,target=/ccache \
 
 # The agent runs a node's own programs in the node's namespaces, so the image needs no shell and no tools.
 FROM scratch
+LABEL org.opencontainers.image.title="nodesmith" \
+      org.opencontainers.image.description="Configures the kubelet, containerd and host of a Kubernetes node" \
+      org.opencontainers.image.version="0.1.0"
 COPY --from=build /image/ /
 ENTRYPOINT ["/usr/bin/nodesmith"]

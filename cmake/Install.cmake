@@ -77,7 +77,8 @@ set(CPACK_GENERATOR DEB RPM TGZ)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_FILE_NAME nodesmith-${PROJECT_VERSION}-linux-${architecture})
-set(CPACK_PACKAGE_CONTACT "The nodesmith maintainers <maintainers@example.com>" CACHE STRING "The .deb's Maintainer")
+set(CPACK_PACKAGE_VENDOR "The nodesmith project")
+set(CPACK_PACKAGE_CONTACT ${CPACK_PACKAGE_VENDOR} CACHE STRING "The .deb's Maintainer")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "configures the kubelet, containerd and host of a Kubernetes node")
 set(CPACK_PACKAGE_DESCRIPTION "It makes a node match its documents, or leaves it exactly as it was.
 The package starts no service and changes no configuration.")
@@ -90,6 +91,8 @@ set(CPACK_RPM_PACKAGE_ARCHITECTURE ${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
 set(CPACK_RPM_PACKAGE_GROUP Applications/System)
 set(CPACK_RPM_PACKAGE_LICENSE LicenseRef-see-usr-share-nodesmith-licenses)
+# Without one, CPack puts in an entry under the name of its own author.
+set(CPACK_RPM_CHANGELOG_FILE /dev/null)
 # The bundle's libraries are for nodesmith alone, and it needs only what its launcher runs.
 set(CPACK_RPM_PACKAGE_AUTOREQPROV no)
 set(CPACK_RPM_PACKAGE_REQUIRES "/bin/sh, /usr/bin/readlink")

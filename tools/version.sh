@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# version.sh TAG prints the version that a release's tag names, if the programs and the chart have that version too.
+# version.sh TAG prints the version that a release's tag names, if the programs, the chart and the image have that version too.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 tag=${1:?usage: $0 TAG}
@@ -17,4 +17,5 @@ require() {
 require CMakeLists.txt "the project's VERSION" '^project\(nodesmith VERSION ([^ ]+) .*'
 require deploy/chart/Chart.yaml version '^version: "?([^"]+)"?$'
 require deploy/chart/Chart.yaml appVersion '^appVersion: "?([^"]+)"?$'
+require Dockerfile "the version label" '.*image\.version="([^"]+)".*'
 ((status == 0)) && echo "${tag#v}"

@@ -9,6 +9,7 @@ permissions: {}
 
 env:
   REGISTRY: ${{ vars.REGISTRY }}
+  NODESMITH_HOMEPAGE: ${{ github.server_url }}/${{ github.repository }}
 
 jobs:
   check:
@@ -26,7 +27,7 @@ jobs:
           [[ $REGISTRY == ?*/?* ]] && exit 0
           echo "::error::Set the repository variable REGISTRY to a host and a path, such as registry.example.com/team"
           exit 1
-      - name: Compare the tag with the versions of the programs and the chart
+      - name: Compare the tag with the versions of the programs, the chart and the image
         id: version
         run: |
           version=$(tools/version.sh "$GITHUB_REF_NAME")
@@ -74,6 +75,7 @@ jobs:
         run: |
           yq --inplace '.image.repository = strenv(REGISTRY) + "/nodesmith" | .image.tag = strenv(VERSION)' \
             deploy/chart/values.yaml
+          yq --inplace '.home = strenv(NODESMITH_HOMEPAGE)' deploy/chart/Chart.yaml
           helm package deploy/chart --destination build/packages
       - name: Log in
         env:
@@ -85,7 +87,9 @@ jobs:
       - name: Push the image
         run: |
           docker buildx create --use
-          docker buildx build --platform linux/amd64,linux/arm64 --tag "$REGISTRY/nodesmith:$VERSION" --push .
+          docker buildx build --platform linux/amd64,linux/arm64 --tag "$REGISTRY/nodesmith:$VERSION" --push \
+            --label "org.opencontainers.image.source=$NODESMITH_HOMEPAGE" \
+            --label "org.opencontainers.image.revision=$GITHUB_SHA" .
       - name: Push the chart
         run: helm push "build/packages/nodesmith-$VERSION.tgz" "oci://$REGISTRY/charts"
       - uses: actions/upload-artifact@v4

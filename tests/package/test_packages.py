@@ -113,9 +113,9 @@ def test_what_a_clone_installs_does_its_job_once_the_clone_is_gone(root):
     do_the_main_job([prefix / "bin/nodesmith"], root / "work", root / "work", prefix / "bin")
 
 
-def test_a_release_needs_the_tag_that_the_programs_and_the_chart_have():
+def test_a_release_needs_the_tag_that_the_programs_the_chart_and_the_image_have():
     assert run([PROJECT / "tools/version.sh", f"v{VERSION}"]).stdout == f"{VERSION}\n"
     refused = run([PROJECT / "tools/version.sh", f"v{VERSION}1"], check=False)
     assert (refused.returncode, refused.stdout) == (1, "")
     places = [line.split(":")[0] for line in refused.stderr.splitlines()]
-    assert places == ["CMakeLists.txt", "deploy/chart/Chart.yaml", "deploy/chart/Chart.yaml"]
+    assert places == ["CMakeLists.txt", "deploy/chart/Chart.yaml", "deploy/chart/Chart.yaml", "Dockerfile"]
