@@ -123,7 +123,9 @@ def test_it_offers_no_library_needs_only_a_shell_and_runs_no_script(arch):
 
 @pytest.mark.parametrize("arch", ARCHITECTURES)
 def test_it_owns_no_folder_of_the_system_and_only_root_can_change_its_files(arch):
-    entries = [line.split() for line in query(arch, "--queryformat=[%{FILEMODES:perms} %{FILEUSERNAME} %{FILENAMES}\n]")]
+    entries = [
+        line.split() for line in query(arch, "--queryformat=[%{FILEMODES:perms} %{FILEUSERNAME} %{FILENAMES}\n]")
+    ]
     shared = {f"/usr/share/{shell}{end}" for shell, folder in COMPLETION.items() for end in ("", f"/{folder}")}
     assert {path for _, _, path in entries if "nodesmith" not in path} == shared
     assert {mode for mode, _, _ in entries} == {"drwxr-xr-x", "-rwxr-xr-x", "-rw-r--r--", "lrwxrwxrwx"}
