@@ -104,3 +104,11 @@ alerts:
 podMonitor:
   enabled: false
   labels: {}
+
+# A ConfigMap with dashboard.json, for Grafana's sidecar. Without the sidecar, import that file.
+dashboard:
+  enabled: false
+  # One that the sidecar watches. Empty: the release's.
+  namespace: ""
+  labels: {grafana_dashboard: "1"}
+  annotations: {}  # {grafana_folder: Nodes}

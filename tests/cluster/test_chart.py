@@ -89,6 +89,7 @@ def test_a_cluster_resource_set_installs_what_the_chart_does(values, flags):
         ({"pools": {"arm": "yes"}}, "arm"),
         ({"uninstall": {"timeout": "soon"}}, "timeout"),
         ({"gpuPolicy": {"action": "Refuse"}}, "action"),
+        ({"dashboard": {"labels": {"grafana_dashboard": 1}}}, "grafana_dashboard"),
     ],
 )
 def test_bad_values_are_refused(values, word):
@@ -204,6 +205,26 @@ def test_each_hook_brings_its_own_account_and_rights():
     rights = {name: rule["verbs"] for rule in hooks["post-delete"]["Role"]["rules"] for name in rule["resources"]}
     cleared = ["pods", "daemonsets", "secrets", "serviceaccounts", "roles", "rolebindings"]
     assert rights == {name: ["list", "delete"] for name in cleared}
+
+
+@pytest.mark.parametrize(
+    ("values", "namespace", "label"),
+    [
+        ({}, "ops", "grafana_dashboard"),
+        ({"namespace": "grafana", "labels": {"grafana_dashboard": None, "board": "1"}}, "grafana", "board"),
+    ],
+)
+def test_the_dashboard_comes_on_request_as_a_config_map_for_grafanas_sidecar(values, namespace, label):
+    def dashboards(given):
+        objects = rendered({"dashboard": given}, "--namespace=ops")
+        return [one for one in objects if one["metadata"]["name"] == "nodesmith-dashboard"]
+
+    assert dashboards(values) == dashboards(None) == []
+    [made] = dashboards({"enabled": True, "annotations": {"grafana_folder": "Nodes"}, **values})
+    assert made["data"] == {"nodesmith.json": (CHART / "dashboard.json").read_text()}
+    metadata = made["metadata"]
+    assert (metadata["namespace"], metadata["annotations"]) == (namespace, {"grafana_folder": "Nodes"})
+    assert {name: value for name, value in metadata["labels"].items() if "/" not in name} == {label: "1"}
 
 
 def test_no_pod_mounts_the_node_if_it_is_not_to_read_the_kubelets_address():

@@ -25,3 +25,20 @@ spec:
   podMetricsEndpoints:
     - port: metrics
 {{- end }}
+{{- /* `helm upgrade --reuse-values` from a release without it has no such value. */}}
+{{- $dashboard := .Values.dashboard | default dict }}
+{{- if $dashboard.enabled }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: nodesmith-dashboard
+  namespace: {{ $dashboard.namespace | default .Release.Namespace | quote }}
+  labels:
+    {{- include "nodesmith.labels" . | fromYaml | merge (deepCopy ($dashboard.labels | default dict)) | toYaml | nindent 4 }}
+  annotations:
+    {{- $dashboard.annotations | default dict | toYaml | nindent 4 }}
+data:
+  nodesmith.json: |
+    {{- .Files.Get "dashboard.json" | trim | nindent 4 }}
+{{- end }}
