@@ -1,7 +1,7 @@
 """The packages carry the licence texts of what is in them. test_image.py has the image's."""
 
-import hashlib
 import os
+from pathlib import Path
 
 import pytest
 from installed import ARCHITECTURES, PROGRAMS, deb, unpack_tarball
@@ -30,8 +30,8 @@ def test_the_index_names_the_source_of_the_very_bytes_that_are_shipped(tmp_path)
     for library in (prefix / "lib/nodesmith").glob("lib*"):
         [row] = [row for row in index.values() if library.name in row["files"].split()]
         package = f"{row['package']}:amd64"
-        sums = run(["dpkg-query", "--control-show", package, "md5sums"]).stdout
-        assert hashlib.md5(library.read_bytes()).hexdigest() in sums, library.name
+        listed = map(Path, run(["dpkg-query", "--listfiles", package]).stdout.splitlines())
+        assert library.read_bytes() in [path.read_bytes() for path in listed if path.name == library.name], library.name
         source = run(["dpkg-query", "--show", "--showformat=${source:Package} ${source:Version}", package]).stdout
         assert source.split() == [row["source"], row["source version"]]
 

@@ -72,7 +72,7 @@ def commands(tool, root, arch):
         foreign = ["--ignorearch"] if arch == "arm64" else []
         return ["rpm", f"--root={root}", "--install", *foreign], ["rpm", f"--root={root}", "--erase"]
     dnf = ["dnf", "--assumeyes", f"--installroot={root}", "--releasever=1", f"--forcearch={RPM_ARCHITECTURES[arch]}"]
-    dnf += ["--config=/dev/null", "--setopt=reposdir=/dev/null", "--noplugins"]
+    dnf += ["--setopt=reposdir=/dev/null", "--noplugins"]
     return [*dnf, "install"], [*dnf, "remove"]
 
 
