@@ -73,7 +73,7 @@ test_upgrade() {
 
 # An emulated node keeps one core busy, so two labs share the work. The pools' three nodes need all that there is.
 test_whole_lab() {
-  local first=(tests/lab/test_{host,kernel_and_trust,scripts,upgrades}.py) pools=tests/lab/test_pools.py status=0
+  local first=(tests/lab/test_{host,kernel_and_trust,old_systemd,scripts,upgrades}.py) pools=tests/lab/test_pools.py status=0
   # Each of these gets a lab of its own, since it changes its node's boot loader, cgroup driver or pod network.
   local apart=(tests/lab/test_{boot,runtimes}.py) run="${pytest_aside[*]}"
   start_part "the first lab" bash -c "$run ${first[*]} && $run ${apart[0]} && $run ${apart[1]}"
