@@ -193,7 +193,7 @@ class Change {
   Status leave_node() {
     // If the commit could not tidy up, its log is all that tells where its backup files are.
     TRY(recover(undo_context(*node_)));
-    return remove_own_files(node_->root, report_.plan.ledger.folders);
+    return remove_own_files(*node_, report_.plan.ledger.folders);
   }
 
   Status reboot_if_owed() {

@@ -6,6 +6,7 @@
 #include "agent/cli/options.h"
 #include "agent/cli/output/json.h"
 #include "agent/cli/output/text.h"
+#include "agent/engine/leaving.h"
 
 namespace nodesmith {
 namespace {
@@ -43,6 +44,7 @@ Result<int> change(const ChangeOptions& options) {
     if (!output.json) print(diffs_text(plan, output.colour));
   };
   Report report = options.only_plan ? preview(node, request) : make_change(node, request, show_diffs);
+  if (request.action == Action::Remove && !options.only_plan) leave_if_unused(node, request.timing.lock, report);
   if (options.only_plan && !output.json) {
     if (report.plan.facts.files != nullptr) print(distribution_line(report.plan.facts.distribution.name));
     print(plan_text(report.plan, output.colour));

@@ -28,11 +28,21 @@ std::string place_for_guard(const NodeRoot& root) {
 
 /// One on a file system that has become read-only stays.
 Status remove_guard_at(const NodeRoot& root, const std::string& path) {
-  if (!TRY(root.entry(path, NodeFiles::Bytes::Skip)).exists() || TRY(root.space_at(folder_of(path))).is_read_only)
-    return {};
+  const std::string folder = folder_of(path);
+  if (!TRY(root.stat(folder)).exists() || TRY(root.space_at(folder)).is_read_only) return {};
   TRY(remove_file(root, path));
-  TRY(remove_empty_folder(root, folder_of(path)));
-  return remove_empty_folder(root, folder_of(folder_of(path)));
+  TRY(remove_empty_folder(root, folder));
+  return remove_empty_folder(root, folder_of(folder));
+}
+
+Status remove_boot_unit(const Node& node) {
+  TRY(remove_file(node.root, places::boot_link));
+  if (!TRY(node.root.entry(places::boot_unit, NodeFiles::Bytes::Skip)).exists()) return {};
+  TRY(remove_empty_folder(node.root, folder_of(places::boot_link)));
+  TRY(remove_file(node.root, places::boot_unit));
+  // Or systemd goes on listing the unit until the next boot, which is no reason to fail.
+  if (node.live()) std::ignore = node.systemd->reload(2min);
+  return {};
 }
 
 }  // namespace
@@ -58,10 +68,9 @@ Status start_guard(const Node& node, const std::string& change) {
   return {};
 }
 
-Status remove_own_files(const NodeRoot& root, const Strings& parents) {
-  const bool had_guard = TRY(root.entry(places::boot_link, NodeFiles::Bytes::Skip)).exists();
-  for (const char* path : {places::boot_link, places::boot_unit}) TRY(remove_file(root, path));
-  if (had_guard) TRY(remove_empty_folder(root, folder_of(places::boot_link)));
+Status remove_own_files(const Node& node, const Strings& parents) {
+  const NodeRoot& root = node.root;
+  TRY(remove_boot_unit(node));
   for (const char* path : places::guards) TRY(remove_guard_at(root, path));
   for (const char* folder : {places::run_folder, places::state_folder}) {
     for (const auto& name : TRY(root.list(folder))) TRY(remove_tree(root, path_under(folder, name)));

@@ -14,7 +14,7 @@ Status install_guard(const Node& node);
 Status start_guard(const Node& node, const std::string& change);
 
 /// Removes the guard, the ledger's folder and all else of ours. `parents` are the folders that were made for the
-/// ledger.
-Status remove_own_files(const NodeRoot& root, const Strings& parents);
+/// ledger. That folder goes last, so a run that is cut off can be repeated.
+Status remove_own_files(const Node& node, const Strings& parents);
 
 }  // namespace nodesmith

@@ -69,6 +69,12 @@ Result<std::string> file_sha256(int file, const std::string& place) {
   return digest.hex();
 }
 
+Result<bool> is_downloading(const NodeRoot& root) {
+  const Strings names = TRY(root.list(places::cache_folder));
+  return std::ranges::any_of(
+      names, [&](const std::string& name) { return is_claimed(root, path_under(places::cache_folder, name)); });
+}
+
 std::string source_of(const Artifact& artifact) {
   return artifact.url.empty() ? artifact.path : printable_url(artifact.url);
 }

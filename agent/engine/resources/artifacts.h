@@ -52,4 +52,7 @@ Result<std::string> file_sha256(int file, const std::string& place);
 /// Where it comes from, without credentials.
 std::string source_of(const Artifact& artifact);
 
+/// Whether any process is fetching into the cache.
+Result<bool> is_downloading(const NodeRoot& root);
+
 }  // namespace nodesmith
