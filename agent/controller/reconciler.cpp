@@ -119,6 +119,8 @@ Result<Reconciler::Runtimes> Reconciler::decide_runtimes(Fleet& fleet, WallTime 
   Runtimes runtimes{.classes = wanted_classes(fleet)};
   runtimes.unused_classes = classes_.unused(runtimes.classes, fleet.nodes);
   for (const auto& node : fleet.nodes) {
+    // An uninstall stops the controller as soon as the profile has gone.
+    if (node.unwritable.empty()) runtimes.recorded.insert(node.enrolled.begin(), node.enrolled.end());
     for (const auto& [name, record] : node.advertisements)
       runtimes.recorded.insert(record.profiles.begin(), record.profiles.end());
   }

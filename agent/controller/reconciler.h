@@ -41,7 +41,7 @@ class Reconciler {
   struct Runtimes {
     std::map<std::string, WantedClass> classes;
     Strings unused_classes;
-    std::set<std::string> recorded;  ///< The pools that had a record on a Node when it was seen.
+    std::set<std::string> recorded;  ///< The pools that had a label or a record on a Node when it was seen.
     SmokePlan smoke;
   };
 

@@ -82,6 +82,7 @@ Result<Strings> remove_leftovers_once(KubeClient& client, const std::string& nam
       done.push_back("delete " + text_at(object, {"metadata", "name"}));
     }
   }
+  TRY(client.remove(cat("/apis/coordination.k8s.io/v1/namespaces/", name_space, "/leases/", names::controller_lease)));
   return done;
 }
 

@@ -13,7 +13,7 @@ namespace nodesmith {
 Status delete_release_pools(KubeClient& client, const std::string& release, Duration timeout);
 
 /// Once it has lost its rights: takes its finalizer off the profiles that stay, and deletes their DaemonSets,
-/// accounts and smoke pods. Their revisions stay, for the next installation, and no others do.
+/// accounts and smoke pods, and the Lease. Their revisions stay, for the next installation, and no others do.
 Status remove_pool_leftovers(KubeClient& client, const std::string& name_space, Duration timeout);
 
 }  // namespace nodesmith

@@ -7,6 +7,7 @@
 #include "agent/daemon/ordered_revision.h"
 #include "agent/daemon/outline.h"
 #include "agent/engine/apply/probes.h"
+#include "agent/engine/leaving.h"
 #include "agent/engine/plan/intent.h"
 #include "agent/engine/state/retry_limits.h"
 #include "hostexec/log.h"
@@ -214,10 +215,12 @@ Report PoolAgent::work(Request& request) {
   request.action = Action::Remove;
   request.following = false;
   request.names = {owner_};
-  if (!pass_.next.applied.empty()) return make_change(*node_, request);
-  // The pool's first change here may have been cut off.
-  Report report = recover_node(*node_, {});
-  if (report.errors.empty()) report.ending = Ending::Unchanged;
+  const bool is_owner = !pass_.next.applied.empty();
+  // Otherwise the pool's first change here may have been cut off.
+  Report report = is_owner ? make_change(*node_, request) : recover_node(*node_, {});
+  if (!is_owner && report.errors.empty()) report.ending = Ending::Unchanged;
+  // A pool that still has the node needs the history of its failed change, or the artifacts for its first turn.
+  if (request.pools->empty()) leave_if_unused(*node_, request.timing.lock, report);
   return report;
 }
 

@@ -101,6 +101,7 @@ class Orders {
     }
     if (!pool.repair.empty() && (pool.repair.size() == 1 || is_among(node.name, pool.repair)))
       order.repair = pool.repair.front();
+    if (is_among(pool.name, node.reverting)) order.repair = last_request;
     return order;
   }
 

@@ -24,6 +24,16 @@ bool is_changing(const PoolNode& node, const std::string& profile) {
          (is_among(profile, node.profiles) || is_among(profile, node.reverting) || node.agent_for(profile) != nullptr);
 }
 
+/// A revision that was refused, undone or only waited for may have left a ledger, the guard or artifacts. An agent that
+/// runs is told to remove them, but no other is waited for.
+bool is_rid_of(const PoolNode& node, const std::string& profile) {
+  const NodeReport& report = *node.report_for(profile);
+  if (!report.applied.empty() || report.state == Said::Changing) return false;
+  const bool can_tidy = node.ready == PoolNode::Ready::Yes && !node.skipped && node.agent_for(profile) != nullptr &&
+                        !node.has_stopped_agent(profile);
+  return !can_tidy || report.repair == last_request || report.state == Said::Planned;
+}
+
 /// A node that leaves keeps its agent until its change has ended.
 void settle_membership(const Pools& pools, PoolNode& node) {
   node.profiles.clear();
@@ -33,11 +43,10 @@ void settle_membership(const Pools& pools, PoolNode& node) {
   }
   node.enrolled = node.profiles;
   std::erase_if(node.reports, [&](const auto& entry) {
-    const auto& [name, report] = entry;
+    const std::string& name = entry.first;
     if (is_among(name, node.profiles)) return false;
     const auto pool = pools.find(name);
-    const bool is_rid = report.applied.empty() && report.state != Said::Changing;
-    if (pool != pools.end() && pool->second.reverts && !is_rid) node.reverting.push_back(name);
+    if (pool != pools.end() && pool->second.reverts && !is_rid_of(node, name)) node.reverting.push_back(name);
     if (!is_among(name, node.reverting) && !is_changing(node, name)) return true;
     node.enrolled.push_back(name);
     return false;

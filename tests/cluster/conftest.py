@@ -1,4 +1,4 @@
-"""All tests share one installation. Each has a pool and nodes of its own."""
+"""Most tests share one installation. Each has a pool and nodes of its own."""
 
 import itertools
 
@@ -6,9 +6,10 @@ import pytest
 
 from nodelab import open_lab
 from nodelab.commands import tail
+from nodelab.controller import Controller
 from nodelab.recording import record_nodes
 from nodelab.simulation import simulated_kubelets
-from pools import NODESMITH, Workload
+from pools import NAMESPACE, NODESMITH, Operator, Workload
 
 from .asking import Asker
 from .simulated import CI_ACCOUNT, SimulatedPool, Site
@@ -65,3 +66,32 @@ def admin(site):
 def ci(site, tmp_path):
     """An account with the roles that the chart has for a CI job."""
     return Asker(site, site.kubeconfig_of(CI_ACCOUNT, tmp_path))
+
+
+@pytest.fixture(scope="module")
+def lab():
+    """A control plane with nothing installed, for a module that installs the chart itself."""
+    with open_lab() as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def kubelets(lab):
+    with simulated_kubelets(lab, NODESMITH) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def operator(lab, kubelets):
+    return Operator(lab, 90, kubelets.require_running)
+
+
+@pytest.fixture
+def start_controller(lab):
+    started = []
+    yield lambda: started.append(Controller(lab, NODESMITH, NAMESPACE))
+    for controller in started:
+        controller.process.kill()
+        print(controller.process.output())
+    # Or the next controller would wait for it to expire.
+    lab.kubectl("delete", "leases", "--all", f"--namespace={NAMESPACE}")

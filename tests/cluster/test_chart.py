@@ -203,7 +203,7 @@ def test_each_hook_brings_its_own_account_and_rights():
             assert binding["roleRef"]["name"] == objects[binding["roleRef"]["kind"]]["metadata"]["name"]
     rights = {name: rule["verbs"] for rule in hooks["post-delete"]["Role"]["rules"] for name in rule["resources"]}
     cleared = ["pods", "daemonsets", "secrets", "serviceaccounts", "roles", "rolebindings"]
-    assert rights == {name: ["list", "delete"] for name in cleared}
+    assert rights == {name: ["list", "delete"] for name in cleared} | {"leases": ["delete"]}
 
 
 def test_no_pod_mounts_the_node_if_it_is_not_to_read_the_kubelets_address():

@@ -6,51 +6,24 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from documents import config_map, profile, text_of
-from nodelab import open_lab
 from nodelab.cluster import API_SERVER
 from nodelab.commands import run
-from nodelab.controller import Controller
 from nodelab.network import API_SERVICE_ADDRESS
-from nodelab.pods import arguments_of
-from nodelab.simulation import simulated_kubelets
-from pools import NAMESPACE, NODESMITH, POOL_LABEL, PROFILES, Operator, Pool
+from pools import NAMESPACE, NODESMITH, POOL_LABEL, PROFILES, Pool
 from resource_sets import apply_key_by_key, payload_of
 
+from .hooks import PODS, run_hook
 from .simulated import file_on
 
-PODS = f"/api/v1/namespaces/{NAMESPACE}/pods"
 DAEMON_SETS = f"/apis/apps/v1/namespaces/{NAMESPACE}/daemonsets"
 MARK = "/etc/mark"
 VOID = "10.77.200.1"
 
 
 @pytest.fixture(scope="module")
-def lab():
-    with open_lab() as running:
-        running.network.configure(f"neighbour add {VOID} lladdr 52:54:00:77:ff:ff dev bridge0")
-        yield running
-
-
-@pytest.fixture(scope="module")
-def kubelets(lab):
-    with simulated_kubelets(lab, NODESMITH) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def operator(lab, kubelets):
-    return Operator(lab, 90, kubelets.require_running)
-
-
-@pytest.fixture
-def start_controller(lab):
-    started = []
-    yield lambda: started.append(Controller(lab, NODESMITH, NAMESPACE))
-    for controller in started:
-        controller.process.kill()
-        print(controller.process.output())
-    # Or the next controller would wait for it to expire.
-    lab.kubectl("delete", "leases", "--all", f"--namespace={NAMESPACE}")
+def lab(lab):
+    lab.network.configure(f"neighbour add {VOID} lladdr 52:54:00:77:ff:ff dev bridge0")
+    return lab
 
 
 def spec_of(pool, **more):
@@ -109,20 +82,6 @@ def test_the_kubelets_address_serves_where_the_usual_one_does_not(lab, operator,
     result = run(lab.network.inside([NODESMITH, *words]), check=False, env=lab.environment())
     assert result.returncode == (1 if complaint else 0), result.stderr
     assert (complaint or "") in result.stderr
-
-
-def run_hook(operator, event, timeout="80s"):
-    """As the kubelet would: with the arguments and the account of the Job's pod, whose status then has the outcome."""
-    lab, query = operator.lab, f"{PODS}?labelSelector=job-name=nodesmith-{event}&fieldSelector=status.phase=Running"
-    [pod] = operator.wait_for(f"the pod of {event}", lambda: operator.api.get(query)["items"])
-    kubeconfig = lab.folder / "hook.conf"
-    kubeconfig.write_text(lab.token_kubeconfig(operator.api.token(NAMESPACE, pod["spec"]["serviceAccountName"], pod)))
-    words = arguments_of(pod)
-    words[words.index("--timeout") + 1] = timeout
-    result = run(lab.network.inside([NODESMITH, *words, "--kubeconfig", kubeconfig]), check=False, timeout=90)
-    status = {"status": {"phase": "Failed" if result.returncode else "Succeeded"}}
-    operator.api.patch(f"{PODS}/{pod['metadata']['name']}/status", status)
-    return result
 
 
 def test_helm_uninstall_reverts_its_pools_and_leaves_nothing_stuck(lab, kubelets, operator, start_controller):

@@ -1,8 +1,10 @@
 """`deletionPolicy`: a node leaves its pool, or the profile is deleted."""
 
-from pools import annotation, most_at_once, report_of, turns
+from pools import NAMESPACE, annotation, most_at_once, report_of, turns
 
 from .simulated import ORIGINAL, file_on
+
+CONTROLLER = f"system:serviceaccount:{NAMESPACE}:nodesmith-controller"
 
 
 def is_forgotten(site, pool, node):
@@ -43,3 +45,15 @@ def test_by_default_nodes_keep_what_they_have(site, pool):
     site.api.delete(pool.path)
     site.wait_for("the second node to be forgotten", lambda: is_forgotten(site, pool, other))
     assert pool.images() == ["one"] * 2
+
+
+def test_under_revert_a_deleted_profile_goes_only_after_its_marks_on_the_nodes(site, pool):
+    """An uninstall stops the controller as soon as the profile has gone."""
+    pool.roll_out(2, deletionPolicy="Revert")
+    site.api.delete(pool.path)
+    site.wait_for("the profile to go", lambda: not pool.exists())
+    site.catch_up()
+    paths = [write.path.partition("?")[0].removesuffix("/status") for write in site.lab.writes(CONTROLLER)]
+    release = max(at for at, path in enumerate(paths) if path == pool.path)
+    assert [node.name for node in pool.nodes if f"/api/v1/nodes/{node.name}" in paths[release:]] == []
+    assert all(is_forgotten(site, pool, node) for node in pool.nodes)

@@ -73,6 +73,7 @@ def test_in_a_pool_an_argument_that_leaves_the_kubelet_dead_is_taken_back_and_a_
         boot = machine.boot_id()
         operator.wait_for("the node to have left", lambda: not report_of(operator.node(machine), "boot"))
         assert (running(machine), boot_files(machine), machine.boot_id()) == (own, before, boot)
+        assert not machine.exists("/var/lib/nodesmith")
         # Its finalizer would outlast the controller.
         pool.patch(deletionPolicy="Retain")
         operator.wait_for("the finalizer to go", lambda: not operator.api.get(pool.path)["metadata"].get("finalizers"))

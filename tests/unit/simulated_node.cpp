@@ -74,6 +74,7 @@ void SimulatedNode::run_agent(const std::string& profile, bool unlucky) {
     report.turn = object.turn->id;
     running[profile] = revision;
   }
+  report.repair = object.order_for(profile).repair;
 }
 
 void SimulatedNode::replace_pod(const std::string& profile, bool pool_exists) {

@@ -46,6 +46,7 @@ rules:
   - {apiGroups: [""], resources: [pods, secrets, serviceaccounts], verbs: [list, delete]}
   - {apiGroups: [apps], resources: [daemonsets], verbs: [list, delete]}
   - {apiGroups: [rbac.authorization.k8s.io], resources: [roles, rolebindings], verbs: [list, delete]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [nodesmith-controller], verbs: [delete]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
