@@ -79,11 +79,10 @@ class Controller {
     const Json definition = custom_resource_definitions().front();
     const std::string path =
         "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/" + text_at(definition, {"metadata", "name"});
-    const Json& versions = at(definition, {"spec", "versions"});
     const auto present = client_.get(path);
-    if (present && at(*present, {"spec", "versions"}) == versions) return;
-    if (const auto renewed = client_.patch(path, {{"spec", {{"versions", versions}}}}); !renewed)
-      return warn(renewed.error());
+    if (present && at(*present, {"spec", "versions"}) == at(definition, {"spec", "versions"})) return;
+    // In Helm's name, since Helm 4 refuses to install over a CRD whose versions someone else has written.
+    if (const auto renewed = client_.apply(path, definition, "helm"); !renewed) return warn(renewed.error());
     log_step("update the CRD of NodeProfile");
   }
 

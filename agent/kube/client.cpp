@@ -90,8 +90,8 @@ Result<Json> KubeClient::patch_strategically(const std::string& path, const Json
   return body_of(*connection_, {"PATCH", path, json_text(patch), "application/strategic-merge-patch+json"});
 }
 
-Result<Json> KubeClient::apply(const std::string& path, const Json& object) {
-  const std::string forced = with_query(with_query(path, "fieldManager", "nodesmith"), "force", "true");
+Result<Json> KubeClient::apply(const std::string& path, const Json& object, const std::string& manager) {
+  const std::string forced = with_query(with_query(path, "fieldManager", manager), "force", "true");
   return body_of(*connection_, {"PATCH", forced, json_text(object), "application/apply-patch+yaml"});
 }
 

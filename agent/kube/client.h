@@ -52,8 +52,8 @@ class KubeClient {
   Result<Json> patch(const std::string& path, const Json& patch);
   /// The same, but lists such as a Node's conditions merge by their keys. Only built-in kinds take it.
   Result<Json> patch_strategically(const std::string& path, const Json& patch);
-  /// Server-side apply, by force, as the manager "nodesmith".
-  Result<Json> apply(const std::string& path, const Json& object);
+  /// Server-side apply, by force.
+  Result<Json> apply(const std::string& path, const Json& object, const std::string& manager = "nodesmith");
   /// In the background. It is no error if there is none.
   Status remove(const std::string& path);
   /// Sent once, and fails only if there is no answer. For an eviction, whose 429 is an answer and not throttling.

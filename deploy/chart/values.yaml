@@ -24,7 +24,7 @@ apiServer: ""
 
 # Helm creates missing CRDs on install, and never upgrades or deletes one. The controller upgrades that of NodeProfile.
 # For the others, run this before `helm upgrade`, unless you have `bke: false`:
-#   helm show crds deploy/chart | kubectl apply --server-side --force-conflicts -f -
+#   helm show crds deploy/chart | kubectl apply --server-side --force-conflicts --field-manager=helm -f -
 crds:
   # KubeletConfig and ContainerdConfig. Turn it off where BKE owns them.
   bke: true

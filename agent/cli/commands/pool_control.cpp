@@ -76,7 +76,8 @@ Result<std::string> pause_pool(KubeClient& client, const Json& profile) {
 
 Result<std::string> resume_pool(KubeClient& client, const Json& profile) {
   const Pool pool = pool_from(profile);
-  TRY(set_rollout(client, profile, "paused", false));
+  // A `false` would stay this command's, and Helm 4 would refuse to write over it.
+  TRY(set_rollout(client, profile, "paused", nullptr));
   if (!pool.memory.halt) return pool.name + " is resumed.";
   return cat(pool.name, " is resumed, but still halted by ", pool.memory.halt->node,
              ": correct it, or use pool retry or pool undo.");
