@@ -6,7 +6,7 @@ source tools/common.sh
 source tools/parts.sh
 
 usual=(unit cli cluster core)
-all=(unit cli cluster lab sanitized arm64 package upgrade)
+all=(unit cli cluster lab sanitized arm64 package upgrade floor)
 release=79d20cf
 known=(all core "${all[@]}")
 cli_packages=(python3-pytest python3-yaml systemd patch binutils debian-archive-keyring openssl zstd busybox-static
@@ -19,7 +19,7 @@ pytest_aside=("${pytest[@]}" -p no:cacheprovider)
 why_not() {
   if [[ $1 =~ arm64|package && $own_arch != amd64 ]]; then
     echo "it needs x86-64"
-  elif [[ $1 =~ cluster|core|lab|package|upgrade ]] && ((EUID != 0)); then
+  elif [[ $1 =~ cluster|core|lab|package|upgrade|floor ]] && ((EUID != 0)); then
     echo "it needs root"
   elif [[ $1 =~ arm64|package ]] && ! command -v apt-get >/dev/null; then
     echo "it needs Debian 12"
@@ -27,7 +27,7 @@ why_not() {
     echo "it needs clang 19"
   elif [[ $1 == upgrade ]] && ! git cat-file -e "$release" 2>/dev/null; then
     echo "it needs the commit $release"
-  elif [[ $1 =~ cluster|core|lab|upgrade ]]; then
+  elif [[ $1 =~ cluster|core|lab|upgrade|floor ]]; then
     install_lab >&2
     "$python" -m nodelab check || true
   fi
@@ -69,6 +69,13 @@ test_upgrade() {
   fi
   build "$own_arch" faults
   NODESMITH_RELEASE=$copy "${pytest_aside[@]}" tests/cluster/test_upgrading.py "$@"
+}
+
+# What depends on the releases of Kubernetes and Helm, on the other ones that tests/lab/nodelab/programs.py names.
+test_floor() {
+  local chart=(tests/cluster/test_{access,chart,definitions,gpu_policy,installing,preview_access,uninstalling,values}.py)
+  build "$own_arch" faults
+  NODESMITH_FLOOR=1 "${pytest_aside[@]}" tests/cluster/floor_versions.py "${chart[@]}" "$@"
 }
 
 # An emulated node keeps one core busy, so two labs share the work. The pools' three nodes need all that there is.
@@ -133,12 +140,13 @@ for tier in "${asked[@]}"; do
     continue
   fi
   tiers+=("$tier")
-  if [[ $tier =~ sanitized|arm64|package|upgrade ]]; then aside+=("$tier"); else native+=("$tier"); fi
+  if [[ $tier =~ sanitized|arm64|package|upgrade|floor ]]; then aside+=("$tier"); else native+=("$tier"); fi
 done
 
 install "${cli_packages[@]}"
 if ((${#native[@]} == 0)); then
   ! has upgrade || test_upgrade "$@"
+  ! has floor || test_floor "$@"
   ! has sanitized || test_sanitized
   ! has arm64 || test_arm64 "$@"
   ! has package || test_package "$@"

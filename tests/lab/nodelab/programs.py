@@ -1,5 +1,6 @@
 """Fetches containerd, Kubernetes and helm into the cache. Nothing is installed on this machine."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -10,8 +11,8 @@ from . import cache, debian
 from .commands import run
 from .errors import LabError
 
-KUBERNETES_VERSION = "1.34.3"
-HELM_VERSION = "3.19.0"
+# The `floor` tier has the oldest Kubernetes that the chart allows, and the other major release of Helm.
+KUBERNETES_VERSION, HELM_VERSION = ("1.30.3", "4.2.0") if os.environ.get("NODESMITH_FLOOR") else ("1.34.3", "3.19.0")
 CONTAINERD_RELEASES = {"1.6": "bookworm", "1.7": "trixie", "2": "forky"}
 NO_MICROMAMBA = "micromamba is not on PATH; the lab gets Kubernetes and helm from conda-forge with it"
 
