@@ -111,8 +111,8 @@ TEST_CASE_METHOD(NodeWithUnit, "a socket stops before its service, and starts ag
   start("a.socket");
   CHECK(outcome_of(apply(profile_with("units: [{name: a.service, enabled: false}]"))) == "Applied");
   CHECK(outcome_of(remove_all()) == "Applied");
-  CHECK(events ==
-        Strings{"guard", "stop a.socket", "stop a.service", "guard", "restart a.socket", "restart a.service"});
+  CHECK(events == Strings{"guard", "stop a.socket", "stop a.service", "guard", "restart a.socket", "restart a.service",
+                          "reload"});
 }
 
 TEST_CASE_METHOD(NodeWithUnit, "a sysctl is read back in the kernel's spelling") {
@@ -131,7 +131,7 @@ TEST_CASE_METHOD(StandInNode, "huge pages restart the kubelet when they come and
   CHECK(outcome_of(apply(document)) == "Applied");
   CHECK(outcome_of(apply(document)) == "Unchanged");
   CHECK(outcome_of(remove_all()) == "Applied");
-  CHECK(events == Strings{"guard", "restart kubelet.service", "guard", "restart kubelet.service"});
+  CHECK(events == Strings{"guard", "restart kubelet.service", "guard", "restart kubelet.service", "reload"});
 }
 
 TEST_CASE_METHOD(StandInNode, "a sysctl outlasts a kubelet that runs sysctl --system in the same change") {
