@@ -50,6 +50,9 @@ def test_by_default_a_first_revision_whose_canary_goes_down_is_taken_off_it(site
     site.kubelets.set_ready(pool.named(name), status)
     assert wait_taken_back(pool)["halted"]["reason"] == "NodeNotReady"
     assert [file_on(node).read_text() for node in pool.nodes] == [ORIGINAL] * 2
+    # It is still in the pool, so its history stays.
+    history = json.loads(file_on(pool.named(name), "/var/lib/nodesmith/ledger.json").read_text())["history"]
+    assert [one["action"] for one in history] == ["apply", "remove"]
 
 
 def test_a_gate_on_an_object_holds_turns_back_and_fails_the_soak(site, pool):

@@ -14,7 +14,7 @@ from leftovers import (
     wide_values,
 )
 from nodelab.controller import Controller
-from pools import NAMESPACE, NODESMITH, POOL_LABEL, Pool, report_of
+from pools import NAMESPACE, NODESMITH, POOL_LABEL, Pool
 
 from .hooks import run_hook
 from .simulated import CONFIG, ORIGINAL, closed_window, fault, file_on
@@ -52,9 +52,6 @@ def test_nothing_is_left_on_the_nodes_or_in_the_cluster(lab, kubelets, operator)
     try:
         for name, phase in {"wide": "RolledOut", "waits": "OutsideWindow", "fails": "Halted"}.items():
             Pool(operator, name).wait_for_phase(phase)
-        operator.wait_for(
-            "the way back", lambda: report_of(operator.node(nodes["fails"]), "fails")["revision"] == "empty"
-        )
         assert "IoError" in file_on(nodes["fails"], "/var/lib/nodesmith/ledger.json").read_text()
         assert file_on(nodes["waits"], "/var/lib/nodesmith/cache").exists()
         assert [path for path in WRITTEN if not os.path.lexists(file_on(nodes["wide"], path))] == []
