@@ -28,6 +28,7 @@ OTHERS = [
     "/run/log",
     "/var/lib/cni",
     "/var/lib/containerd",
+    "/var/lib/kubelet/*_state",
     "/var/lib/kubelet/pods",
     "/var/log",
 ]
@@ -35,7 +36,7 @@ OTHERS = [
 
 def tree(node):
     """Every name on the disk and in /run, with the content of the files outside /usr."""
-    pruned = " -o ".join(f"-path {path}" for path in OTHERS)
+    pruned = " -o ".join(f"-path '{path}'" for path in OTHERS)
     names = f"find / /run -xdev \\( {pruned} \\) -prune -o -printf '%p %y %m %U:%G %l\\n'"
     contents = "find /etc /opt /var/lib/kubelet/config.yaml -type f -exec md5sum {} +"
     return set(node.run(f"{names}; {contents}", timeout=300).stdout.splitlines())
