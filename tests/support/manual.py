@@ -24,5 +24,5 @@ def assert_shows(shown, printed):
     """The lines that the manual shows were printed, in that order. A "…" stands for any text within a line."""
     rest = iter(printed.splitlines())
     for line in shown.splitlines():
-        pattern = ".*".join(map(re.escape, line.split("…")))
+        pattern = ".*".join(map(re.escape, re.split(" *… *", line)))
         assert line == "…" or any(re.fullmatch(pattern, each) for each in rest), f"{line!r} is not in:\n{printed}"
