@@ -42,6 +42,8 @@ def reader(lab, node, programs, image, tmp_path_factory):
     try:
         lab.kubectl("label", "node", node.name, f"{POOL_LABEL}=workers")
         made.install()
+        leader = ("get", "leases", "--namespace=nodesmith", "--output=jsonpath={.items[*].spec.holderIdentity}")
+        made.wait_for("the controller", lambda: lab.kubectl(*leader).stdout)
         yield made
     finally:
         made.uninstall()
