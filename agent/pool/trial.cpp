@@ -85,10 +85,15 @@ void note_failures(Pool& pool, const std::vector<PoolNode>& nodes) {
 }
 
 /// Kubernetes takes most of a minute to notice a kubelet that has died, so a turn may end before it has. Later than
-/// that, a node that goes down is put down to the revision only once as many have as may change at a time.
+/// that, a node that goes down is put down to a proven revision only once as many have as may change at a time.
 void note_lapses(Pool& pool, const PoolRevision& entry, std::vector<PoolNode>& nodes, WallTime time) {
-  // They go down when someone reboots them, and are watched as canaries afterwards.
-  for (const auto& name : canaries_owing_reboot(pool, nodes)) node_named(nodes, name)->orders[pool.name].changed = {};
+  // They go down when someone reboots them, and are watched as canaries afterwards. Once an edit of `rollout` has made
+  // that reboot ours, they have no such excuse.
+  for (const auto& name : canaries_owing_reboot(pool, nodes)) {
+    PoolNode& node = *node_named(nodes, name);
+    Order& order = node.orders[pool.name];
+    order.changed = order.was_ready && !pool.is_done(node) ? time : WallTime();
+  }
   std::vector<PoolNode*> lapsed;
   std::size_t size = 0;
   for (auto& node : nodes) {
@@ -102,7 +107,7 @@ void note_lapses(Pool& pool, const PoolRevision& entry, std::vector<PoolNode>& n
   for (PoolNode* node : lapsed) {
     WallTime& changed = node->orders.at(pool.name).changed;
     if (lapsed.size() == 1 && node->order_for(pool.name).late) continue;
-    if (!too_many && time - changed > pool.rollout.ready_timeout) continue;
+    if (pool.is_proven() && !too_many && time - changed > pool.rollout.ready_timeout) continue;
     halt(pool, node->name, code_of(Reason::NodeNotReady),
          cat("the node was Ready before its turn, and is now ", readiness_text(*node)));
     // A retry is the word that it is not the revision's doing.

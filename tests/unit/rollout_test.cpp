@@ -282,6 +282,23 @@ TEST_CASE_METHOD(Rollout, "a canary that owes a reboot proves nothing until it h
   CHECK(halted().empty());
 }
 
+TEST_CASE_METHOD(Rollout, "a canary that dies while the pool owes it a reboot halts the pool, and is not replaced") {
+  const bool dies_first = GENERATE(true, false);
+  CHECK(turns() == "0");
+  report(0).needs_reboot = true;
+  take_turn(0);
+  CHECK(turns().empty());
+  if (dies_first) node(0).ready = Health::Unknown;
+  pool().rollout.reboot = RolloutSpec::Reboot::IfRequired;
+  pool().rollout.paused = true;
+  turns();
+  time += 1h;
+  node(0).ready = Health::Unknown;
+  pool().rollout.paused = false;
+  turns();
+  CHECK(Strings{phase(), order(1)} == Strings{"Halted", "old"});
+}
+
 TEST_CASE_METHOD(Rollout, "a drained canary whose kubelet dies goes back, since its agent still answers") {
   drains = true;
   pool().rollout.soak = 1min;

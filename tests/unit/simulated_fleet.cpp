@@ -96,7 +96,11 @@ void SimulatedFleet::edit(Pool& pool, bool bad) {
   // Few numbers, so that earlier revisions come back, as they do with an undo.
   const std::string before = pool.revision;
   const char* flaw = below(2) == 0 ? " bad" : " sick";
-  while (pool.revision == before) pool.revision = cat(below(2), bad ? flaw : "", needs.at(below(needs.size())));
+  while (pool.revision == before) {
+    // One draw to a statement, so that a seed tells the same story with each compiler.
+    const std::size_t number = below(2);
+    pool.revision = cat(number, bad ? flaw : "", needs.at(below(needs.size())));
+  }
   pool.rollout.revision.clear();
   victims_.erase(pool.name);
   tell(cat("pool ", pool.name, " gets revision ", pool.revision));
