@@ -99,6 +99,8 @@ class Orders {
       order.changed = {};
       order.late = !node.orders.contains(pool.name) && report == nullptr && pool.is_proven();
     }
+    // A node that comes back before it has acted on that must not take it for a `pool repair`.
+    if (order.repair == last_request && report != nullptr) order.repair = report->repair;
     if (!pool.repair.empty() && (pool.repair.size() == 1 || is_among(node.name, pool.repair)))
       order.repair = pool.repair.front();
     if (is_among(pool.name, node.reverting)) order.repair = last_request;

@@ -33,7 +33,7 @@ void note_lost_nodes(Pool& pool, std::vector<PoolNode>& nodes, WallTime time) {
       if (is_on_trial(pool, held.turn))
         halt(pool, name, code_of(Reason::NodeVanished), "its Node was deleted in its turn");
     }
-    if (node == nullptr || !held.turn.drained) continue;
+    if (node == nullptr || !held.turn.drained || !pool.matches(*node) || node->skipped) continue;
     // Pods may have come meanwhile.
     Turn& turn = node->turn.emplace(held.turn);
     turn.state = Turn::State::Draining;

@@ -12,7 +12,7 @@ namespace nodesmith {
 /// node that has lost it by registering again.
 void judge_revision(Pool& pool, std::vector<PoolNode>& nodes, WallTime time);
 
-/// Once turns are decided: notes those that must not be lost with their Node object.
+/// Once turns are granted: notes those that must not be lost with their Node object.
 void hold_turns(Pool& pool, const std::vector<PoolNode>& nodes);
 
 /// Unless it is halted already.

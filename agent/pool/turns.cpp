@@ -182,13 +182,14 @@ Fleet decide(Fleet fleet, WallTime time) {
   Pacing pacing(fleet, time);
   for (const auto& [name, pool] : pools) give_orders(pool, nodes, pacing, time);
   grant_turns(fleet, pacing, time);
+  // Also those that end now: the write that withdraws a turn fails if the agent has taken it meanwhile.
+  for (auto& [name, pool] : pools) hold_turns(pool, nodes);
   for (auto& node : nodes) {
     if (node.turn && !keeps_turn(pools, node, *node.turn, time)) end_turn(pools, node, time);
     node.closed = stays_closed(node);
     node.shielded = needs_shield(pools, node);
     node.starting = node.starting && keeps_startup_taint(pools, node);
   }
-  for (auto& [name, pool] : pools) hold_turns(pool, nodes);
   return fleet;
 }
 

@@ -71,3 +71,14 @@ def test_each_profile_in_the_manual_is_valid(page, tmp_path):
         report = json.loads(nodesmith("validate", "-o", "json", "-f", tmp_path / "profile.yaml", expect=None).stdout)
         # What it references is not on the page, and is looked for last.
         assert [error for error in report["errors"] if error["reason"] != "ReferenceNotFound"] == []
+
+
+def test_the_page_on_monitoring_has_each_metric_and_alert_and_no_other():
+    """tests/cluster/test_dashboard.py holds the dashboard to the controller's metrics."""
+
+    def names_in(*paths):
+        return {name for path in paths for name in re.findall(r"nodesmith_\w+|Nodesmith[A-Z]\w+", path.read_text())}
+
+    chart = PROJECT / "deploy/chart"
+    listed = names_in(DOCS / "reference/status.md") - {"NodesmithApplied"}
+    assert listed == names_in(chart / "dashboard.json", chart / "alerts.yaml")

@@ -581,6 +581,28 @@ TEST_CASE_METHOD(Rollout, "a drained node that registers again gets its turn and
   CHECK(node(1).closed);
 }
 
+TEST_CASE_METHOD(Rollout, "a canary that takes a turn as it is withdrawn, and is then deleted, halts the pool") {
+  CHECK(turns() == "0");
+  pool().rollout.paused = true;
+  // The status is stored, and the write to the Node fails.
+  fleet.pools = decide(fleet, time).pools;
+  fleet.nodes.erase(fleet.nodes.begin());
+  pool().rollout.paused = false;
+  CHECK(turns().empty());
+  CHECK(phase() == "Halted");
+}
+
+TEST_CASE_METHOD(Rollout, "a node that comes back before its revert is asked for no repair") {
+  pool().reverts = true;
+  CHECK(waves() == "0 12 3");
+  node(0).labels.clear();
+  fleet = decide(fleet, time);
+  CHECK(node(0).orders.begin()->second.repair != report(0).repair);
+  node(0).labels = pool().selector;
+  fleet = decide(fleet, time);
+  CHECK(node(0).orders.begin()->second.repair == report(0).repair);
+}
+
 TEST_CASE_METHOD(Rollout, "a node stays closed after its turn only if its undo has failed") {
   drains = true;
   pool().rollout.on_failure = RolloutSpec::OnFailure::Halt;

@@ -153,7 +153,10 @@ void SimulatedFleet::disturb_node(SimulatedNode& node) {
   } else if (choice < 3) {
     (below(3) == 0 ? node.ailing : node.dead) = true;
     // The guard undoes it at the next boot.
-    if (node.dead) node.running.clear();
+    if (node.dead) {
+      // Nobody learns how it would have ended.
+      for (const auto& [profile, change] : std::exchange(node.running, {})) victims_[profile].erase(object.name);
+    }
   } else if (choice < 7) {
     object.labels = any_labels();
   } else if (choice < 9) {
