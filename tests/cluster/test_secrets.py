@@ -51,7 +51,11 @@ def test_no_secret_shows_when_a_rollout_succeeds_fails_or_is_invalid(site, pool)
     assert len(editions[0].found_in(json.dumps(pool.objects("secrets")))) > 30
 
     pool.set_environment(fault("EIO"))
+    # Each document makes a revision, and the one fault must not be spent on one that is replaced at once.
+    pool.command("pause")
     apply(*planted.documents(editions[1], pool.name))
+    pool.wait_seen()
+    pool.command("resume")
     site.wait_for(
         "the Events", lambda: "RolloutHalted" in site.events(pool.name) and "IoError" in site.events(node.name)
     )
