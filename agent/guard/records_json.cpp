@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "agent/guard/job.h"
 
@@ -107,7 +108,7 @@ Status read_record(const std::string& text, const std::string& path, int newest,
     const Json json = Json::parse(text);
     const Json& version = json.at("version");
     if (!version.is_number_unsigned() || version == 0) return damaged("its version is not a number from 1");
-    if (version > newest) {
+    if (std::cmp_greater(version.get<std::uint64_t>(), newest)) {
       return fail(Reason::LedgerTooNew, path,
                   cat("it has version ", version.dump(), ", and this nodesmith reads up to ", newest),
                   "use the release that wrote it, or a later one");

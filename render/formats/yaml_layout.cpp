@@ -66,7 +66,11 @@ std::vector<YamlPatch> YamlLayout::add(const YamlSpan& map, const Yaml& member) 
   const std::string indent = map.members.empty() ? "" : indent_of(map.members.front().start);
   const std::string lines = cat(indent, style_.word(member.key), ':', style_.block(member, indent));
   const auto after = [&](std::size_t at) { return YamlPatch{at, at, style_.line_end + lines}; };
-  const auto before = [&](std::size_t at) { return YamlPatch{at, at, lines + style_.line_end}; };
+  // The new line end is the one that `remove_lines` takes, which matters in a file that mixes LF and CRLF.
+  const auto before = [&](std::size_t at) {
+    if (at > start_of_line(text_, 0)) return after(end_of_line(text_, start_of_line(text_, at - 1)));
+    return YamlPatch{at, at, lines + style_.line_end};
+  };
   if (map.members.empty()) {
     const std::size_t end = text_.size();
     return {start_of_line(text_, end) == end ? before(end) : after(end)};

@@ -5,7 +5,7 @@
 namespace nodesmith {
 namespace {
 
-std::string unescaped(std::string_view text) { return replace_all(std::string(text), R"(\$\{)", "${"); }
+std::string unescaped(std::string_view text) { return replace_all(std::string(text), "\\", ""); }
 
 void check_one_line(std::string_view text, Substitution& substitution) {
   for (const auto to : {Destination::Line, Destination::UnitValue, Destination::UnitWords, Destination::ExecLine}) {

@@ -66,7 +66,8 @@ void fuzz_units(std::string_view input) {
     expect(command_of(setting.value, environment).empty() == split_unit_words(setting.value).empty(),
            "a line with a word names a program");
   }
-  expect(parse_unit(replace_all(std::string(input), "\n", "\r\n")) == settings, "line ends make no difference");
+  const std::string with_crlf = replace_all(replace_all(std::string(input), "\r\n", "\n"), "\n", "\r\n");
+  expect(parse_unit(with_crlf) == settings, "line ends make no difference");
   expect(split_unit_words(quote_unit_word(input)) == Strings{std::string(input)}, "a quoted word reads back");
   if (!contains(trim(input), "\n")) check_users_text(std::string(trim(input)));
 }
