@@ -55,7 +55,7 @@ Pacing::Pacing(const Fleet& fleet, WallTime time) : fleet_(&fleet), time_(time) 
     const bool is_out = !is_in_service(node) && !node.skipped && !node.is_fresh();
     for (const Pool* pool : pools_of(node)) {
       Load& load = loads_.at(pool->name);
-      load.size += node.skipped || !is_among(pool->name, node.enrolled) ? 0 : 1;
+      load.size += static_cast<std::size_t>(!node.skipped && is_among(pool->name, node.enrolled));
       if (is_out) load.out.insert(node.name);
       const Turn* turn = pool->turn_of(node);
       if (turn == nullptr && is_halfway(*pool, node)) ++load.trials;

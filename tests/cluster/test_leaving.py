@@ -56,4 +56,5 @@ def test_under_revert_a_deleted_profile_goes_only_after_its_marks_on_the_nodes(s
     paths = [write.path.partition("?")[0].removesuffix("/status") for write in site.lab.writes(CONTROLLER)]
     release = max(at for at, path in enumerate(paths) if path == pool.path)
     assert [node.name for node in pool.nodes if f"/api/v1/nodes/{node.name}" in paths[release:]] == []
-    assert all(is_forgotten(site, pool, node) for node in pool.nodes)
+    # Kubernetes deletes the agents' pods in its own time.
+    site.wait_for("the nodes to be forgotten", lambda: all(is_forgotten(site, pool, node) for node in pool.nodes))
