@@ -48,8 +48,12 @@ std::optional<WallTime> parse_utc(const std::string& text) {
   if (rest == nullptr || !text.ends_with('Z')) return std::nullopt;
   const std::string fraction = *rest == '.' ? std::string(rest + 1, text.c_str() + text.size() - 1) : "";
   const auto micros = parse_integer(cat(fraction, "000000").substr(0, 6));
-  if (!micros) return std::nullopt;
-  return std::chrono::system_clock::from_time_t(timegm(&parts)) + std::chrono::microseconds(*micros);
+  const std::time_t seconds = timegm(&parts);
+  // The year 2200. The clock counts nanoseconds, and would overflow soon after, as would the span from long before
+  // 1970.
+  constexpr std::time_t latest = 7'258'118'400;
+  if (!micros || seconds < 0 || seconds > latest) return std::nullopt;
+  return std::chrono::system_clock::from_time_t(seconds) + std::chrono::microseconds(*micros);
 }
 
 }  // namespace nodesmith
