@@ -31,7 +31,8 @@ void fuzz_expressions(std::string_view input) {
     written += part;
     filled += kind == Segment::Kind::Expression || source == "${v}" ? output : part;
     if (kind != Segment::Kind::Expression) continue;
-    expect(!contains(inner, source.substr(source.size() - 5)), "an expression stops at its first end");
+    expect(source.find(source.substr(source.size() - 5), 7) == source.size() - 5,
+           "an expression stops at its first end");
     add_once(commands, inner);
     succeeded[inner] = {true, std::string(output)};
     failed[inner] = {false, "has failed"};
