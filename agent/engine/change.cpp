@@ -102,8 +102,8 @@ class Change {
       std::ignore = prune_kept_files(node_->root);
     }
     if (!report_.errors.empty() || report_.ending == Ending::Planned) return std::move(report_);
-    if (const Status done = request_->all ? leave_node() : reboot_if_owed(); !done)
-      report_.errors.push_back({done.error(), request_->all ? "remove nodesmith's files" : "reboot"});
+    const Status done = request_->all ? remove_own_files(*node_, report_.plan.ledger.folders) : reboot_if_owed();
+    if (!done) report_.errors.push_back({done.error(), request_->all ? "remove nodesmith's files" : "reboot"});
     return std::move(report_);
   }
 
@@ -188,12 +188,6 @@ class Change {
     for (const auto& folder : report_.plan.spent_folders) TRY(remove_empty_folder(node_->root, folder));
     TRY(keep_files(node_->root, report_.plan.to_keep));
     return next == ledger_ ? Status() : write_ledger(node_->root, next);
-  }
-
-  Status leave_node() {
-    // If the commit could not tidy up, its log is all that tells where its backup files are.
-    TRY(recover(undo_context(*node_)));
-    return remove_own_files(*node_, report_.plan.ledger.folders);
   }
 
   Status reboot_if_owed() {

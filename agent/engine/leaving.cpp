@@ -1,7 +1,6 @@
 #include "agent/engine/leaving.h"
 
 #include "agent/engine/apply/guard_setup.h"
-#include "agent/engine/apply/transaction.h"
 #include "agent/engine/node_lock.h"
 #include "agent/engine/resources/artifacts.h"
 #include "agent/engine/resources/scripts.h"
@@ -33,8 +32,6 @@ Status leave_under_lock(const Node& node, Duration lock_timeout, Problems& warni
     return {};
   }
   log_step("remove nodesmith's own files, since no owner is left");
-  // If the commit could not tidy up, its log is all that tells where its backup files are.
-  TRY(recover(undo_context(node)));
   return remove_own_files(node, ledger.folders);
 }
 

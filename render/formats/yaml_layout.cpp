@@ -28,6 +28,12 @@ void YamlLayout::learn_steps(const YamlSpan& map) {
   }
 }
 
+/// Of the line that starts at `line`. The first has none.
+std::optional<std::size_t> YamlLayout::line_end_before(std::size_t line) const {
+  if (line <= start_of_line(text_, 0)) return std::nullopt;
+  return end_of_line(text_, start_of_line(text_, line - 1));
+}
+
 /// Its end, if no comma follows.
 std::size_t YamlLayout::past_comma(const YamlSpan& member) const {
   const std::size_t next = next_yaml_token(text_, member.end);
@@ -68,7 +74,7 @@ std::vector<YamlPatch> YamlLayout::add(const YamlSpan& map, const Yaml& member) 
   const auto after = [&](std::size_t at) { return YamlPatch{at, at, style_.line_end + lines}; };
   // The new line end is the one that `remove_lines` takes, which matters in a file that mixes LF and CRLF.
   const auto before = [&](std::size_t at) {
-    if (at > start_of_line(text_, 0)) return after(end_of_line(text_, start_of_line(text_, at - 1)));
+    if (const auto end = line_end_before(at)) return after(*end);
     return YamlPatch{at, at, lines + style_.line_end};
   };
   if (map.members.empty()) {
@@ -107,7 +113,7 @@ YamlPatch YamlLayout::remove(const YamlSpan& map, const YamlSpan& member) const 
 YamlPatch YamlLayout::remove_lines(const YamlSpan& member) const {
   const std::size_t from = start_of_line(text_, member.start);
   const std::size_t to = end_of_line(text_, member.end);
-  if (from > start_of_line(text_, 0)) return {end_of_line(text_, start_of_line(text_, from - 1)), to};
+  if (const auto end = line_end_before(from)) return {*end, to};
   return {from, to == text_.size() ? to : text_.find('\n', to) + 1};
 }
 

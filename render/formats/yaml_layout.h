@@ -2,6 +2,7 @@
 // the result means.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,7 @@ class YamlLayout {
   [[nodiscard]] std::string between(std::size_t from, std::size_t to) const { return text_.substr(from, to - from); }
   [[nodiscard]] std::string indent_of(std::size_t at) const { return between(start_of_line(text_, at), at); }
   [[nodiscard]] bool starts_line(std::size_t at) const { return trim(indent_of(at)).empty(); }
+  [[nodiscard]] std::optional<std::size_t> line_end_before(std::size_t line) const;
   [[nodiscard]] std::size_t past_comma(const YamlSpan& member) const;
   [[nodiscard]] bool has_own_lines(const YamlSpan& member) const;
   [[nodiscard]] YamlPatch add_in_braces(const YamlSpan& map, const Yaml& member) const;

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "agent/engine/apply/transaction.h"
 #include "agent/guard/job.h"
 #include "base/places.h"
 #include "hostexec/durable.h"
@@ -70,6 +71,8 @@ Status start_guard(const Node& node, const std::string& change) {
 
 Status remove_own_files(const Node& node, const Strings& parents) {
   const NodeRoot& root = node.root;
+  // If the commit could not tidy up, its log is all that tells where its backup files are.
+  TRY(recover(undo_context(node)));
   TRY(remove_boot_unit(node));
   for (const char* path : places::guards) TRY(remove_guard_at(root, path));
   for (const char* folder : {places::run_folder, places::state_folder}) {
