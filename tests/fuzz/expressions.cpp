@@ -5,7 +5,15 @@
 namespace nodesmith {
 namespace {
 
-std::string unescaped(std::string_view text) { return replace_all(std::string(text), "\\", ""); }
+/// Every backslash stays that is neither part of an escaped opening nor before a closing brace.
+std::string unescaped(std::string_view text) {
+  std::string result;
+  for (const char letter : replace_all(std::string(text), R"(\$\{)", "${")) {
+    while (letter == '}' && result.ends_with('\\')) result.pop_back();
+    result += letter;
+  }
+  return result;
+}
 
 void check_one_line(std::string_view text, Substitution& substitution) {
   for (const auto to : {Destination::Line, Destination::UnitValue, Destination::UnitWords, Destination::ExecLine}) {

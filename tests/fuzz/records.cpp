@@ -18,10 +18,11 @@ void compare_numbers(const Json& given, const Json& kept) {
 }  // namespace
 
 void expect_numbers_kept(std::string_view input, std::string_view printed) {
+  const Json given = json_from(input);
   Json kept = json_from(printed);
   // A record is printed in the oldest version that can hold it.
-  if (at(json_from(input), {"version"}) == 2) kept.erase("version");
-  compare_numbers(json_from(input), kept);
+  if (at(given, {"version"}) == 2 && at(kept, {"version"}) == 1) kept.erase("version");
+  compare_numbers(given, kept);
 }
 
 void expect_inside_the_node(const std::string& path) {
