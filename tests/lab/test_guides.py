@@ -1,46 +1,17 @@
 """The guides that need no special hardware, followed on a real node. Only addresses, logins and the soak differ."""
 
 import pytest
-import yaml
 
-from documents import PROJECT
 from driving import Shell, managed_files
-from manual import DOCS, blocks
-from nodelab import shell
-from nodelab.commands import run
-from pools import Operator
-
-POOL_LABEL = "example.com/pool"
-
-
-class Reader(Operator):
-    def __init__(self, lab, folder):
-        super().__init__(lab, 600)
-        self.folder = folder
-        (folder / "deploy").symlink_to(PROJECT / "deploy")
-
-    def follow(self, guide, *replacements):
-        """The first YAML block is values.yaml. Returns what the commands print."""
-        found = blocks(DOCS / "guides" / guide)
-        for old, new in replacements:
-            assert any(old in text for _, text in found)
-            found = [(language, text.replace(old, new)) for language, text in found]
-        values = yaml.safe_load(next(text for language, text in found if language == "yaml"))
-        values["pools"]["workers"].setdefault("rollout", {})["soak"] = "0s"
-        (self.folder / "values.yaml").write_text(yaml.safe_dump(values))
-        return self.type("".join(text for language, text in found if language == "sh"))
-
-    def type(self, commands):
-        argv = self.lab.network.inside(["bash", "-ec", commands])
-        return run(argv, env=shell.variables(self.lab), cwd=self.folder).stdout
+from reader import GUIDES_LABEL, Reader
 
 
 @pytest.fixture(scope="module")
 def reader(lab, node, programs, image, tmp_path_factory):
     before = managed_files(node)
-    made = Reader(lab, tmp_path_factory.mktemp("reader"))
+    made = Reader(lab, tmp_path_factory.mktemp("reader"), 600)
     try:
-        lab.kubectl("label", "node", node.name, f"{POOL_LABEL}=workers")
+        lab.kubectl("label", "node", node.name, f"{GUIDES_LABEL}=workers")
         made.install()
         leader = ("get", "leases", "--namespace=nodesmith", "--output=jsonpath={.items[*].spec.holderIdentity}")
         made.wait_for("the controller", lambda: lab.kubectl(*leader).stdout)
@@ -48,7 +19,7 @@ def reader(lab, node, programs, image, tmp_path_factory):
     finally:
         made.uninstall()
         made.unmark(node)
-        lab.kubectl("label", "node", node.name, f"{POOL_LABEL}-")
+        lab.kubectl("label", "node", node.name, f"{GUIDES_LABEL}-")
         Shell(node).run("remove", flags="--all --force")
     assert managed_files(node) == before
 
