@@ -13,6 +13,9 @@ metadata:
   name: nodesmith
   namespace: nodesmith
 spec:
+  # A kubelet that has just been restarted, as by the agent, reports the pod as Ready until its first probe. That must
+  # neither end `kubectl rollout status` nor let an update go on to the next node.
+  minReadySeconds: 20
   selector:
     matchLabels: {app.kubernetes.io/name: nodesmith}
   template:

@@ -71,6 +71,21 @@ def test_a_kubelet_config_is_applied_under_a_running_workload_and_then_left_alon
     assert traces() == converged
 
 
+def test_a_rollout_does_not_count_a_node_whose_kubelet_was_restarted_for_a_change_that_fails(lab, node, daemon_set):
+    since = node.run("date +@%s").stdout.strip()
+    check = {"command": ["sh", "-c", f"! grep maxPods {KUBELET_CONFIG}"]}
+    daemon_set.install(profile(kubelet={"patch": {"maxPods": 77}}, healthChecks=[check]))
+    seen = []
+
+    def undone():
+        seen.append(lab.get("--namespace=nodesmith", "daemonset/nodesmith")["status"].get("numberAvailable", 0))
+        return "Undone" in node.run(f"journalctl -t nodesmith --since={since}").stdout
+
+    lab.wait_for("the undo", undone, 300)
+    assert "restart kubelet.service" in node.run(f"journalctl -t nodesmith --since={since}").stdout
+    assert set(seen) == {0}
+
+
 def test_a_pod_is_pulled_through_a_mirror_and_a_new_mirror_restarts_nothing(lab, node, daemon_set, registry, run_pod):
     other = lab.add_registry()
     node.write("/etc/lab/ca.crt", registry.ca_certificate)
