@@ -36,7 +36,7 @@ std::string path_under(std::string_view folder, std::string_view path) {
 }
 
 bool is_at_or_under(std::string_view path, std::string_view folder) {
-  return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+  return path.starts_with(folder) && (folder == "/" || path.size() == folder.size() || path[folder.size()] == '/');
 }
 
 Result<FileState> NodeFiles::load(FileState state) const {
@@ -69,5 +69,9 @@ Result<std::optional<std::string>> NodeFiles::read(std::string_view path) const 
   if (!state.is_file()) return fail(Reason::NodeFileInvalid, std::string(path), "it is not a regular file");
   return std::move(state.content);
 }
+
+bool NodeFiles::exists(std::string_view path) const { return stat(path).value_or(FileState()).exists(); }
+
+std::string NodeFiles::text(std::string_view path) const { return read(path).value_or(std::nullopt).value_or(""); }
 
 }  // namespace nodesmith

@@ -84,6 +84,10 @@ class NodeFiles {
   Result<FileState> stat(std::string_view path) const;
   /// The bytes of the file that `path` leads to, or nothing if there is none.
   Result<std::optional<std::string>> read(std::string_view path) const;
+
+  // For a look at the node that goes on whatever it finds: what cannot be read counts as not there.
+  [[nodiscard]] bool exists(std::string_view path) const;
+  [[nodiscard]] std::string text(std::string_view path) const;
 };
 
 }  // namespace nodesmith

@@ -36,9 +36,7 @@ std::vector<Process> all_processes(const NodeFiles& system) {
   return processes;
 }
 
-std::string boot_id_of(const NodeFiles& system) {
-  return cat(trim(system.read("/proc/sys/kernel/random/boot_id").value_or(std::nullopt).value_or("")));
-}
+std::string boot_id_of(const NodeFiles& system) { return cat(trim(system.text("/proc/sys/kernel/random/boot_id"))); }
 
 Strings command_line_of(const NodeFiles& system, pid_t pid) {
   Strings words = split(about_process(system, pid, "cmdline"), '\0');

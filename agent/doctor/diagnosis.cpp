@@ -53,7 +53,7 @@ std::string hosts_file(const NodeFiles& node, const std::string& config_path, co
   for (const auto& parent : split(config_path, ':')) {
     for (const std::string& name : {underscored, registry, std::string("_default")}) {
       const std::string folder = path_under(parent, name);
-      if (parent.empty() || !node.stat(folder).value_or(FileState()).exists()) continue;
+      if (parent.empty() || !node.exists(folder)) continue;
       const std::string file = path_under(folder, "hosts.toml");
       return node.stat(file).value_or(FileState()).is_file() ? file : "";
     }

@@ -226,7 +226,7 @@ Report carry_out_request(const Node& node, const Request& request) { return fini
 Report preview(const Node& node, const Request& request) {
   const auto ledger = read_ledger(node.root);
   Report report = ledger ? report_of(Planning(node, request).plan(*ledger)) : Report::refusal(ledger.error());
-  if (node.root.stat(places::undo_log).value_or(FileState()).exists()) {
+  if (node.root.exists(places::undo_log)) {
     report.warnings.push_back(
         {Reason::Interrupted, places::undo_log, "a change is unfinished, so the files may be half-way"});
   }

@@ -204,7 +204,7 @@ void Confinement::conceal(const std::vector<std::string*>& texts) const {
   // In the documents' JSON, a line end is an "n" before the next word.
   for (const auto& text : {replace_all(documents_, "\\n", " "), own_vocabulary(), names_in(ledger_)}) show(text);
   for (const auto& path : paths_read_) {
-    const std::string content = node_->root.read(path).value_or(std::nullopt).value_or("");
+    const std::string content = node_->root.text(path);
     show(path);
     hide(content);
     if (is_public(path)) show(mask_secrets(content));

@@ -70,7 +70,7 @@ Result<Fd> start_supervisor(const Options& options, const SupervisorAddress& add
                             Moment deadline) {
   Fd line = TRY(address.call());
   const NodeRoot root = TRY(NodeRoot::open(options.root));
-  if (root.stat(places::ledger).value_or(FileState()).exists()) {
+  if (root.exists(places::ledger)) {
     return fail(Reason::IoError, places::ledger, "this is a node, and envd would give root on it to whoever connects",
                 "run this in a sandbox");
   }

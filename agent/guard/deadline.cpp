@@ -23,7 +23,7 @@ Status extend_deadline(const NodeRoot& root, const std::string& change, const st
 }
 
 std::optional<Deadline> read_deadline(const NodeFiles& node) {
-  const Strings lines = split(node.read(places::deadline).value_or(std::nullopt).value_or(""), '\n');
+  const Strings lines = split(node.text(places::deadline), '\n');
   if (lines.size() < 6) return std::nullopt;
   const auto number = [&](std::size_t line) { return parse_integer(lines[line]).value_or(0); };
   return Deadline{lines[0], static_cast<pid_t>(number(1)), number(2), Moment(Duration(number(3))), lines[4], lines[5]};

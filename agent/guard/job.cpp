@@ -58,7 +58,7 @@ class Tail {
 }  // namespace
 
 std::string installed_guard(const NodeFiles& node) {
-  const std::string unit = node.read(places::boot_unit).value_or(std::nullopt).value_or("");
+  const std::string unit = node.text(places::boot_unit);
   const auto* const named =
       std::ranges::find_if(places::guards, [&](const char* path) { return contains(unit, path); });
   return named == places::guards.end() ? places::guards.front() : *named;
@@ -79,11 +79,11 @@ bool Jobs::is_gone(const std::string& unit) const {
 bool Jobs::was_started(const Job& job, const std::string& id) const {
   const auto order = read_job_order(*root_).value_or(std::nullopt);
   if (!order || order->unit != unit_of(job, id)) return false;
-  return !is_gone(order->unit) || root_->stat(places::job_output).value_or(FileState()).exists();
+  return !is_gone(order->unit) || root_->exists(places::job_output);
 }
 
 std::optional<JobOrder> Jobs::running() const {
-  if (root_->stat(places::job_result).value_or(FileState()).exists()) return std::nullopt;
+  if (root_->exists(places::job_result)) return std::nullopt;
   auto order = read_job_order(*root_).value_or(std::nullopt);
   return order && !is_gone(order->unit) ? order : std::nullopt;
 }

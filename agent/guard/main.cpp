@@ -72,7 +72,7 @@ class Guard {
 
   /// A job goes on without the change's author. The next agent has until a step's time after its end to take over.
   [[nodiscard]] bool awaits_heir(const Deadline& deadline, Moment& last_busy) const {
-    if (!root_.stat(places::handover).value_or(FileState()).exists()) return false;
+    if (!root_.exists(places::handover)) return false;
     if (author_lives(deadline)) {
       last_busy = now();
       return true;

@@ -9,8 +9,6 @@
 namespace nodesmith {
 namespace {
 
-constexpr std::string_view drain_hint = "drain the node, then pass --force";
-
 Result<Problems> check_programs(const Facts& facts) {
   Problems problems;
   for (const auto& name : facts.live ? Strings{facts.containerd_unit, facts.kubelet_unit} : Strings{}) {
@@ -102,7 +100,7 @@ Status judge_kubelet_move(const Facts& before, const Facts& after, Verdict& verd
     verdict.problems.push_back(
         {Reason::DrainRequired, to.config_path,
          cat("the ", manager, " manager's policy or reservations change, and running pods would keep their old shares"),
-         cat(drain_hint)});
+         drain_hint});
   }
 
   if (const Daemon* running = before.running("kubelet")) from.service.command = running->command;
@@ -122,7 +120,7 @@ Status judge_containerd_move(const Facts& before, const Facts& after, Verdict& v
   const ContainerdSetup from = TRY(load_containerd(before));
   const ContainerdSetup to = TRY(load_containerd(after));
   const auto needs_drain = [&](std::string place, std::string message) {
-    verdict.problems.push_back({Reason::DrainRequired, std::move(place), std::move(message), cat(drain_hint)});
+    verdict.problems.push_back({Reason::DrainRequired, std::move(place), std::move(message), drain_hint});
   };
   for (const auto folder : {&ContainerdSetup::root_folder, &ContainerdSetup::state_folder}) {
     const std::string old = (from.*folder)();

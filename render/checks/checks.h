@@ -11,6 +11,9 @@
 
 namespace nodesmith {
 
+/// The remedy for `DrainRequired`.
+constexpr const char* drain_hint = "drain the node, then pass --force";
+
 struct Verdict {
   Problems problems;  ///< Refusals, and warnings, whose reasons have exit code 0.
   Effects effects;    ///< The plan's own, and those that only the change as a whole shows.

@@ -6,6 +6,7 @@
 #include "render/checks/checks.h"
 #include "render/formats/quantity.h"
 #include "render/formats/yaml_splice.h"
+#include "render/node/hardware.h"
 
 namespace nodesmith {
 namespace {
@@ -14,16 +15,14 @@ constexpr double mebibyte = 1024.0 * 1024.0;
 /// No node has less than this share of its memory or disk in use.
 constexpr double least_used = 0.05;
 
-/// "0-3,8"
 std::optional<std::set<std::int64_t>> parse_cpu_list(std::string_view text) {
   constexpr std::int64_t most_cpus = 65536;
+  const auto ranges = parse_ranges(text);
+  if (!ranges) return std::nullopt;
   std::set<std::int64_t> cpus;
-  for (const auto& range : split(trim(text), ',')) {
-    const Strings ends = split(trim(range), '-');
-    const auto first = parse_integer(ends.front());
-    const auto last = parse_integer(ends.back());
-    if (!first || !last || ends.size() > 2 || *first > *last || *last > most_cpus) return std::nullopt;
-    for (auto cpu = *first; cpu <= *last; ++cpu) cpus.insert(cpu);
+  for (const auto& [first, last] : *ranges) {
+    if (last > most_cpus) return std::nullopt;
+    for (auto cpu = first; cpu <= last; ++cpu) cpus.insert(cpu);
   }
   return cpus;
 }
@@ -57,7 +56,7 @@ Status check_cpus(const KubeletSetup& kubelet, const Facts& facts, Problems& pro
                         cat("reservedSystemCPUs \"", written, "\" is not a list such as 0-1,4")});
     return {};
   }
-  const std::string listed = facts.live ? TRY(facts.files->read("/sys/devices/system/cpu/online")).value_or("") : "";
+  const std::string listed = facts.live ? TRY(facts.files->read(online_cpus)).value_or("") : "";
   const auto online = parse_cpu_list(listed);
   for (const auto cpu : *reserved) {
     if (!online || online->contains(cpu)) continue;
@@ -69,14 +68,8 @@ Status check_cpus(const KubeletSetup& kubelet, const Facts& facts, Problems& pro
   return {};
 }
 
-Result<double> memory_of(const Facts& facts) {
-  if (!facts.live) return 0.0;
-  const Strings words = split_unit_words(split(TRY(facts.files->read("/proc/meminfo")).value_or(""), '\n').front());
-  return words.size() > 1 && words[0] == "MemTotal:" ? bytes_of(words[1] + "Ki", 0) : 0.0;
-}
-
-Status check_eviction(const KubeletSetup& kubelet, const Facts& facts, Problems& problems) {
-  const double memory = TRY(memory_of(facts));
+void check_eviction(const KubeletSetup& kubelet, const Facts& facts, Problems& problems) {
+  const double memory = facts.live ? static_cast<double>(memory_bytes(*facts.files)) : 0;
   const double reserved = bytes_of(kubelet.field("kubeReserved")["memory"].text, 0) +
                           bytes_of(kubelet.field("systemReserved")["memory"].text, 0);
   const auto disk = static_cast<double>(facts.kubelet_disk_bytes);
@@ -101,7 +94,6 @@ Status check_eviction(const KubeletSetup& kubelet, const Facts& facts, Problems&
     problems.push_back({Reason::Risky, kubelet.config_path,
                         cat("evictionHard leaves out ", join(dropped, ", "), ", which turns their defaults off")});
   }
-  return {};
 }
 
 }  // namespace
@@ -143,7 +135,7 @@ Result<Problems> check_kubelet(const Facts& facts) {
   const KubeletSetup kubelet = TRY(load_kubelet(facts));
   Problems problems = check_kubelet_fields(kubelet);
   TRY(check_cpus(kubelet, facts, problems));
-  TRY(check_eviction(kubelet, facts, problems));
+  check_eviction(kubelet, facts, problems);
   return problems;
 }
 

@@ -17,7 +17,7 @@ constexpr const char* eks_drop_ins = "/etc/kubernetes/kubelet/config.json.d";
 constexpr const char* node_configs = "/etc/eks/nodeadm.d";
 
 bool is_eks(const Facts& facts) {
-  return node_has(facts, eks_environment) || node_has(facts, path_under(unit_folder, "nodeadm-config.service"));
+  return facts.files->exists(eks_environment) || facts.files->exists(path_under(unit_folder, "nodeadm-config.service"));
 }
 
 bool has_split_cri_names(std::string_view config) {
@@ -47,7 +47,7 @@ std::optional<Problem> why_not_in_node_config(const Distribution::Key& key, cons
     return Problem{Reason::UnsupportedDistribution, "", cat("this node runs EKS, ", why), std::move(hint)};
   };
   const Unit last_run = load_unit(*facts.files, "nodeadm-run.service").value_or(Unit());
-  if (last_run.file && !contains(last_run.value("ExecStart"), node_configs) && !node_has(facts, node_configs))
+  if (last_run.file && !contains(last_run.value("ExecStart"), node_configs) && !facts.files->exists(node_configs))
     return refusal("whose nodeadm would undo it at the next boot", "images from v20251023 keep it");
   if (key.secret) {
     return refusal("whose nodeadm would write this credential to its log",

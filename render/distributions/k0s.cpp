@@ -8,7 +8,7 @@ namespace {
 bool is_k0s(const Facts& facts) { return is_in_charge(facts, "k0s", "/etc/k0s/containerd.toml"); }
 
 Status describe_k0s(const Facts& facts, Distribution& k0s) {
-  const bool controls = node_has(facts, "/etc/systemd/system/k0scontroller.service");
+  const bool controls = facts.files->exists("/etc/systemd/system/k0scontroller.service");
   const std::string unit = controls ? "k0scontroller.service" : "k0sworker.service";
   k0s.kubelet = {.unit = unit, .set_through = "a worker profile in the cluster"};
   k0s.containerd = {.unit = unit, .set_through = "a file in /etc/k0s/containerd.d"};

@@ -7,10 +7,6 @@
 
 namespace nodesmith {
 
-bool node_has(const Facts& facts, const std::string& path) {
-  return facts.files->stat(path).value_or(FileState()).exists();
-}
-
 std::string text_on_node(const Facts& facts, const std::string& path) {
   return read_bounded(*facts.files, path).value_or(std::nullopt).value_or("");
 }
@@ -24,7 +20,7 @@ std::string system_id(const Facts& facts) {
 
 bool is_in_charge(const Facts& facts, std::string_view prefix, const std::string& trace) {
   if (std::ranges::any_of(facts.daemons, [&](const Daemon& any) { return any.unit.starts_with(prefix); })) return true;
-  if (facts.running("kubelet") != nullptr || !node_has(facts, trace)) return false;
+  if (facts.running("kubelet") != nullptr || !facts.files->exists(trace)) return false;
   const auto is_own = [&](const std::string& unit) { return unit.starts_with(prefix); };
   const Strings enabled = facts.files->list(path_under(unit_folder, "multi-user.target.wants")).value_or(Strings());
   return std::ranges::any_of(enabled, is_own) || !load_unit(*facts.files, "kubelet.service").value_or(Unit()).file;

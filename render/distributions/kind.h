@@ -20,7 +20,6 @@ struct DistributionKind {
 extern const DistributionKind aks_kind, cos_kind, eks_kind, flatcar_kind, k0s_kind, k3s_kind, microk8s_kind, rke2_kind,
     tke_kind;
 
-bool node_has(const Facts& facts, const std::string& path);
 /// Empty if there is no such file.
 std::string text_on_node(const Facts& facts, const std::string& path);
 /// The `ID` of os-release.

@@ -28,7 +28,7 @@ std::string rancher_unit(const std::string& program, const Facts& facts) {
   if (units.empty()) return "";
   return std::ranges::max(units, {}, [&](const std::string& unit) {
     return std::pair(facts.unit_runs && facts.unit_runs(unit),
-                     node_has(facts, cat(unit_folder, "/multi-user.target.wants/", unit)));
+                     facts.files->exists(cat(unit_folder, "/multi-user.target.wants/", unit)));
   });
 }
 
@@ -80,7 +80,7 @@ void describe_kubelet(const RancherProduct& product, const RancherOptions& optio
                      distribution.kubelet.unit,
                      {product.embeds_kubelet ? own_program : cat(data, '/', product.programs, "/kubelet"),
                       cat("--kubeconfig=", data, "/agent/kubelet.kubeconfig")},
-                     node_has(facts, drop_ins)};
+                     facts.files->exists(drop_ins)};
   if (const std::string name = rancher_node_name(options, facts); !name.empty())
     start.words.push_back("--hostname-override=" + name);
   // From 1.32 the rest are in the first drop-in.

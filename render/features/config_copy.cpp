@@ -40,8 +40,7 @@ Result<UnitSettings> lines_that_name(const std::string& copy, const ContainerdSe
 
 Result<ContainerdSetup> load_editable_containerd(const RenderContext& context) {
   const Facts& facts = context.facts;
-  const std::string drop_in =
-      TRY(context.node.locate(cat(unit_folder, '/', facts.containerd_unit, ".d/zz-nodesmith-config.conf")));
+  const std::string drop_in = TRY(context.node.locate(drop_in_path(facts.containerd_unit, "zz-nodesmith-config.conf")));
   // Each owner declares it, also where another has.
   Overlay without(context.node);
   if (TRY(context.node.stat(drop_in)).exists()) without.put(drop_in, {});

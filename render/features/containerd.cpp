@@ -16,9 +16,9 @@ Status containerd_unit_feature(const Spec& spec, const RenderContext& context) {
   TRY(refuse_hosted_command(context.facts.distribution.containerd, *service, context));
   const std::string& unit = context.facts.containerd_unit;
   // Many nodes have a drop-in of this name already, which may hold their proxy. Ours then comes right after it.
-  std::string path = cat(unit_folder, '/', unit, ".d/10-override.conf");
+  std::string path = drop_in_path(unit, "10-override.conf");
   if (const auto text = TRY(context.node.read(path)); text && !text->starts_with(unit_notice))
-    path = cat(unit_folder, '/', unit, ".d/10-override.nodesmith.conf");
+    path = drop_in_path(unit, "10-override.nodesmith.conf");
   return declare_unit_settings(context, unit, path, TRY(without_bke_defaults(*service, context)),
                                {{"Unit", "StartLimitIntervalSec", "10s"},
                                 {"Unit", "StartLimitBurst", "5"},

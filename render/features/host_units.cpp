@@ -88,7 +88,7 @@ Result<HostUnit> declare_unit_files(const UnitSpec& spec, const std::vector<Unit
   const std::string path = path_under(unit_folder, spec.name);
   std::map<std::string, std::string> texts;
   if (!spec.content.empty()) texts[path] = spec.content;
-  for (const auto& [name, text] : spec.drop_ins) texts[cat(path, ".d/", name)] = text;
+  for (const auto& [name, text] : spec.drop_ins) texts[drop_in_path(spec.name, name)] = text;
   for (const auto& [place, text] : texts) {
     TRY(context.declare({place, text, effects}, true));
     host.paths.push_back(context.resources.files.back().path);

@@ -37,7 +37,7 @@ std::string as_the_kernel_reads(const std::string& value) {
 
 void declare_module(const RenderContext& context, const std::string& name) {
   context.load_module(name);
-  expect_of_kernel(context, "module", replace_all(name, "-", "_"), "true");
+  expect_of_kernel(context, "module", module_with_underscores(name), "true");
 }
 
 /// At boot, systemd-sysctl passes over a sysctl that does not exist yet. It runs after systemd-modules-load.
@@ -46,7 +46,7 @@ Status declare_module_of(const RenderContext& context, const std::string& sysctl
       std::ranges::find_if(sysctl_modules, [&](const auto& one) { return sysctl.starts_with(one.first); });
   if (row == sysctl_modules.end()) return {};
   const std::string module = row->second;
-  const auto is_it = [&](const std::string& name) { return replace_all(name, "-", "_") == module; };
+  const auto is_it = [&](const std::string& name) { return module_with_underscores(name) == module; };
   if (std::ranges::any_of(context.resources.boot_modules, is_it)) return {};
   if (TRY(modules_at_boot(context.node, /*only_others=*/true)).contains(module)) return {};
   const bool is_built_in = context.facts.live &&

@@ -5,6 +5,7 @@
 
 #include "render/features/kernel.h"
 #include "render/node/config_text.h"
+#include "render/node/hardware.h"
 
 namespace nodesmith {
 namespace {
@@ -30,14 +31,8 @@ std::optional<std::string> kernel_number(std::string_view word) {
 
 /// "10051,80,10050" is "80,10050-10051".
 std::string as_ranges(const std::string& list) {
-  std::vector<std::pair<std::int64_t, std::int64_t>> ranges;
-  for (const auto& item : split(list, ',')) {
-    const Strings ends = split(trim(item), '-');
-    const auto first = parse_integer(ends.front());
-    const auto last = parse_integer(ends.back());
-    if (!first || !last || *last < *first) return list;
-    ranges.emplace_back(*first, *last);
-  }
+  Ranges ranges = parse_ranges(list).value_or(Ranges());
+  if (ranges.empty()) return list;
   std::ranges::sort(ranges);
   Strings items;
   for (std::size_t i = 0; i < ranges.size();) {
@@ -149,7 +144,7 @@ Result<std::map<std::string, std::string>> modules_at_boot(const NodeFiles& node
   std::map<std::string, std::string> modules;
   for (const auto& path : TRY(config_files(node, "modules-load.d"))) {
     if (only_others && name_of(path).starts_with("nodesmith-")) continue;
-    for (const auto& line : TRY(config_lines(node, path))) modules[replace_all(line, "-", "_")] = path;
+    for (const auto& line : TRY(config_lines(node, path))) modules[module_with_underscores(line)] = path;
   }
   return modules;
 }

@@ -20,7 +20,7 @@ void move_to_drop_in(SharedKey& key, const WordSource& source, const Service& se
     }
     lines = {{"Service", "Environment", replace_all(quote_unit_word(assignment), "%%", "%")}};
   }
-  key.path = cat(unit_folder, '/', service.unit.name, ".d/zz-nodesmith-", lower(source.holder), ".conf");
+  key.path = drop_in_path(service.unit.name, cat("zz-nodesmith-", lower(source.holder), ".conf"));
   key.seed = print_unit(lines);
   key.is_copy = true;
 }

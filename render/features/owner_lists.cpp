@@ -1,6 +1,7 @@
 #include "render/features/owner_lists.h"
 
 #include "base/node_files.h"
+#include "render/features/resources.h"
 
 namespace nodesmith {
 namespace {
@@ -53,7 +54,7 @@ Strings OwnerList::subjects_of(const std::string& line) const {
   if (trim(line).empty() || line.starts_with('#')) return {};
   const std::string name(trim(line.substr(0, line.find('='))));
   if (kind_ == Kind::Sysfs) return {"sysfs " + split(line + ' ', ' ').at(1)};
-  if (kind_ == Kind::Modules) return {"module " + replace_all(name, "-", "_")};
+  if (kind_ == Kind::Modules) return {"module " + module_with_underscores(name)};
   if (kind_ == Kind::Variables) return {cat("variable ", name, " in ", folder_of(path_))};
   if (contains(line, "=")) return {"sysctl " + name};
   Strings hosts = split(single_spaced(line), ' ');

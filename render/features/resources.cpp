@@ -69,7 +69,7 @@ void RenderContext::require_containerd(Version least, const std::string& place, 
 
 void RenderContext::load_module(const std::string& name, bool now) const {
   add_once(resources.boot_modules, name);
-  if (now) resources.settings.push_back({Setting::Kind::Module, replace_all(name, "-", "_"), Setting::on});
+  if (now) resources.settings.push_back({Setting::Kind::Module, module_with_underscores(name), Setting::on});
 }
 
 void RenderContext::warn(Reason reason, std::string place, std::string message, std::string hint) const {

@@ -109,6 +109,8 @@ struct Setting {
 std::string swap_dots_and_slashes(std::string name);
 /// sysctl.d takes dots or slashes, and the first one decides which separates. The other stands for a dot in a name.
 std::string sysctl_with_dots(const std::string& name);
+/// modprobe takes dashes too, but the kernel shows a module's name without.
+inline std::string module_with_underscores(const std::string& name) { return replace_all(name, "-", "_"); }
 
 /// What an owner wants the running node to have, wherever that is written. It is predicted, and then read back.
 struct Expectation {

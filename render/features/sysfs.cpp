@@ -2,6 +2,7 @@
 #include "render/features/kernel.h"
 #include "render/features/owner_lists.h"
 #include "render/formats/quantity.h"
+#include "render/node/hardware.h"
 
 namespace nodesmith {
 namespace {
@@ -32,15 +33,11 @@ Status require_memory_for_pages(const HostSpec& host, const RenderContext& conte
   const double at_boot = bytes_reserved_by(host.kernel_args.add);
   const double wanted = std::max(now, at_boot);
   if (wanted == 0) return {};
-  for (const auto& line : TRY(config_lines(context.node, "/proc/meminfo"))) {
-    const Strings words = split(line, ' ');
-    const auto memory = 1024 * (words.size() > 1 && words[0] == "MemTotal:" ? parse_integer(words[1]).value_or(0) : 0);
-    if (memory == 0 || wanted < static_cast<double>(memory)) continue;
-    return fail(Reason::SysfsFailed, now < at_boot ? "kernelArgs" : host.huge_pages.front().place,
-                cat("the huge pages take ", size_text(static_cast<std::uint64_t>(std::min(wanted, 1e18))),
-                    ", and the node has ", size_text(static_cast<std::uint64_t>(memory)), " of memory"));
-  }
-  return {};
+  const std::int64_t memory = memory_bytes(context.node);
+  if (memory == 0 || wanted < static_cast<double>(memory)) return {};
+  return fail(Reason::SysfsFailed, now < at_boot ? "kernelArgs" : host.huge_pages.front().place,
+              cat("the huge pages take ", size_text(static_cast<std::uint64_t>(std::min(wanted, 1e18))),
+                  ", and the node has ", size_text(static_cast<std::uint64_t>(memory)), " of memory"));
 }
 
 }  // namespace

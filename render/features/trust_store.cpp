@@ -3,19 +3,18 @@
 namespace nodesmith {
 
 std::optional<TrustStore> find_trust_store(const NodeFiles& node) {
-  const auto has = [&](const std::string& path) { return node.stat(path).value_or(FileState()).exists(); };
   const Strings red_hat = {"update-ca-trust", "extract"};
   const Strings plain = {"update-ca-certificates"};
   const Strings afresh = {"update-ca-certificates", "--fresh"};
   const std::string bundle = "/etc/ssl/certs/ca-certificates.crt";
-  if (has("/etc/pki/ca-trust"))
+  if (node.exists("/etc/pki/ca-trust"))
     return TrustStore{"/etc/pki/ca-trust/source/anchors", ".crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
                       red_hat, red_hat};
   // SUSE's, and Flatcar's.
-  if (has("/etc/pki/trust"))
+  if (node.exists("/etc/pki/trust"))
     return TrustStore{"/etc/pki/trust/anchors", ".pem", "/var/lib/ca-certificates/ca-bundle.pem", plain, afresh};
-  if (has("/usr/share/flatcar")) return TrustStore{"/etc/ssl/certs", ".pem", bundle, plain, plain};
-  if (has(bundle) || has("/etc/ca-certificates.conf"))
+  if (node.exists("/usr/share/flatcar")) return TrustStore{"/etc/ssl/certs", ".pem", bundle, plain, plain};
+  if (node.exists(bundle) || node.exists("/etc/ca-certificates.conf"))
     return TrustStore{"/usr/local/share/ca-certificates", ".crt", bundle, plain, afresh};
   return std::nullopt;
 }

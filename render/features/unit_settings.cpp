@@ -48,8 +48,7 @@ bool is_only_a_default(const DeclaredLines& lines, const UnitVariable& ours, con
 Status declare_last_variables(const RenderContext& context, const DeclaredLines& lines, const std::string& text) {
   // A file's name has at most 255 bytes, and its staged copy needs some of them.
   const std::string owner = replace_all(context.resources.owner, "/", "-").substr(0, 150);
-  const std::string stem =
-      cat(unit_folder, '/', lines.unit.name, ".d/", variables_prefix, owner, lines.is_text ? "" : ".service");
+  const std::string stem = drop_in_path(lines.unit.name, cat(variables_prefix, owner, lines.is_text ? "" : ".service"));
   TRY(context.declare({.path = stem + ".env",
                        .content = cat(unit_notice, text),
                        .effects = lines.effects,

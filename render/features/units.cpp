@@ -91,7 +91,7 @@ Status declare_unit_links(const RenderContext& context, const Unit& unit, const 
   return {};
 }
 
-std::string last_drop_in(const std::string& unit) { return cat(unit_folder, '/', unit, ".d/zz-nodesmith.conf"); }
+std::string last_drop_in(const std::string& unit) { return drop_in_path(unit, "zz-nodesmith.conf"); }
 
 Status declare_unit_settings(const RenderContext& context, const std::string& unit, const std::string& path,
                              const ServiceSpec& service, UnitSettings defaults) {

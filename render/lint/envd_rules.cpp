@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/envd_files.h"
+#include "base/node_files.h"
 #include "render/lint/mounts.h"
 #include "render/lint/rules.h"
 
@@ -77,7 +78,7 @@ class EnvdPod {
     }
     for (const auto& volume : pod_["volumes"].items())
       has_node_volume_ =
-          has_node_volume_ || is_within(normal_path(volume["hostPath"]["path"].text()), envd::node_folder);
+          has_node_volume_ || is_at_or_under(normal_path(volume["hostPath"]["path"].text()), envd::node_folder);
   }
 
   [[nodiscard]] bool uses_envd() const {

@@ -2,14 +2,12 @@
 
 #include <filesystem>
 
+#include "base/node_files.h"
+
 namespace nodesmith {
 
 std::string normal_path(const std::string& path) {
   return std::filesystem::path(cat("/./", path, "/")).lexically_normal().parent_path();
-}
-
-bool is_within(const std::string& path, const std::string& folder) {
-  return folder == "/" || path == folder || path.starts_with(folder + '/');
 }
 
 std::optional<MountedPath> mounted_path(const DocumentField& pod, const DocumentField& container,
@@ -19,7 +17,7 @@ std::optional<MountedPath> mounted_path(const DocumentField& pod, const Document
   std::size_t longest = 0;
   for (const auto& mount : container["volumeMounts"].items()) {
     const std::string point = normal_path(mount["mountPath"].text());
-    if (!mount["mountPath"].present() || !is_within(wanted, point) || point.size() < longest) continue;
+    if (!mount["mountPath"].present() || !is_at_or_under(wanted, point) || point.size() < longest) continue;
     longest = point.size();
     const DocumentField volume = pod["volumes"].named(mount["name"].text());
     const std::string root =

@@ -21,8 +21,6 @@ struct MountedPath {
 
 /// With a leading slash, and without ".", ".." or a trailing one.
 std::string normal_path(const std::string& path);
-/// Whether `path` is `folder` or lies in it. Both are normal.
-bool is_within(const std::string& path, const std::string& folder);
 
 /// By the innermost mount. Nothing if `path` is in the container's own file system.
 std::optional<MountedPath> mounted_path(const DocumentField& pod, const DocumentField& container,

@@ -146,9 +146,7 @@ std::string why_no_trial(const BootLoader& loader, const std::string& script, co
                               ", so it would try the entry for ever");
 }
 
-Strings command_line_of_kernel(const NodeFiles& node) {
-  return split_arguments(node.read("/proc/cmdline").value_or(std::nullopt).value_or(""));
-}
+Strings command_line_of_kernel(const NodeFiles& node) { return split_arguments(node.text("/proc/cmdline")); }
 
 }  // namespace
 

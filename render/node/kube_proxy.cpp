@@ -4,6 +4,7 @@
 #include <array>
 
 #include "render/node/config_text.h"
+#include "render/node/hardware.h"
 #include "render/node/unit.h"
 
 namespace nodesmith {
@@ -28,11 +29,8 @@ ProxyValue conntrack_max(const NodeFiles& node, const Yaml& config) {
   const auto per_core = parse_integer(config["conntrack"]["maxPerCore"].text).value_or(32768);
   if (per_core <= 0 || per_core > INT32_MAX) return std::nullopt;
   std::int64_t cpus = 0;
-  const std::string online = node.read("/sys/devices/system/cpu/online").value_or(std::nullopt).value_or("0");
-  for (const auto& range : split(trim(online), ',')) {
-    const Strings ends = split(range, '-');
-    cpus += parse_integer(ends.back()).value_or(0) - parse_integer(ends.front()).value_or(0) + 1;
-  }
+  for (const auto& [first, last] : parse_ranges(node.text(online_cpus)).value_or(Ranges{{0, 0}}))
+    cpus += last - first + 1;
   return std::max(per_core * cpus, parse_integer(config["conntrack"]["min"].text).value_or(131072));
 }
 
@@ -107,7 +105,7 @@ std::optional<KubeProxyConfig> find_kube_proxy_config(const NodeFiles& node) {
     if (command[i - 1] == "--config" && command[i].starts_with('/')) paths.push_back(command[i]);
   }
   for (const auto& pod : paths_in(node, "/var/lib/kubelet/pods")) {
-    if (!node.stat(pod + "/containers/kube-proxy").value_or(FileState()).exists()) continue;
+    if (!node.exists(pod + "/containers/kube-proxy")) continue;
     for (auto& path : config_map_files(node, pod)) paths.push_back(std::move(path));
   }
   for (const auto& path : paths) {

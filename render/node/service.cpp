@@ -115,7 +115,7 @@ Words with_running_flags(const Words& written, const Strings& running) {
 std::string text_of_script(const NodeFiles& files, const std::string& path) {
   // The daemon's own program is far too large to be read at each check.
   if (!path.starts_with('/') || files.stat(path).value_or(FileState()).length > (64U << 10U)) return "";
-  std::string text = files.read(path).value_or("").value_or("");
+  std::string text = files.text(path);
   return text.starts_with("#!") ? text : "";
 }
 

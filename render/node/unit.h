@@ -18,6 +18,10 @@ constexpr std::array<std::string_view, 8> unit_search_path = {
     "/run/systemd/system",         "/run/systemd/generator",      "/usr/local/lib/systemd/system",
     "/usr/lib/systemd/system",     "/lib/systemd/system"};
 
+inline std::string drop_in_path(std::string_view unit, std::string_view name) {
+  return cat(unit_folder, '/', unit, ".d/", name);
+}
+
 /// "getty@tty1.service" in its parts.
 struct UnitName {
   explicit UnitName(const std::string& name);

@@ -42,9 +42,7 @@ std::string with_name_specifiers(std::string_view text, const std::string& unit)
 
 std::string with_node_specifiers(std::string_view text, const NodeFiles& files) {
   if (specifiers_in(text).empty()) return cat(text);
-  const auto first_line = [&](const char* path) {
-    return cat(trim(split(files.read(path).value_or("").value_or(""), '\n').front()));
-  };
+  const auto first_line = [&](const char* path) { return cat(trim(split(files.text(path), '\n').front())); };
   std::string host = first_line("/proc/sys/kernel/hostname");
   if (host.empty()) host = first_line("/etc/hostname");
   std::map<std::string, std::string> parts = {{"%%", "%%"},

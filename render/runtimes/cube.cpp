@@ -65,7 +65,7 @@ Status CubeSpec::declare_handlers(ConfigDraft& draft, const RenderContext& conte
   const bool before_v2 = draft.setup().before_v2();
   if (before_v2) {
     const std::string& unit = context.facts.containerd_unit;
-    TRY(context.declare({cat(unit_folder, '/', unit, ".d/20-nodesmith-cube.conf"),
+    TRY(context.declare({drop_in_path(unit, "20-nodesmith-cube.conf"),
                          "[Service]\nEnvironment=\"ENABLE_CRI_SANDBOXES=1\"\n",
                          {.reload = true, .restart = {unit}}},
                         true));

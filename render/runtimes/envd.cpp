@@ -47,8 +47,7 @@ Finding envd_mount(const Examination& node) {
   const std::string path = node.facts.files->follow(envd::node_folder).value_or(envd::node_folder);
   NodeMount nearest;
   for (const auto& mount : mounts_of(*node.facts.files).value_or(std::vector<NodeMount>())) {
-    const bool holds = mount.point == "/" || is_at_or_under(path, mount.point);
-    if (holds && mount.point.size() >= nearest.point.size()) nearest = mount;
+    if (is_at_or_under(path, mount.point) && mount.point.size() >= nearest.point.size()) nearest = mount;
   }
   for (const auto& [option, word] : {std::pair{"ro", "read-only"}, {"noexec", "noexec"}}) {
     if (is_among(option, nearest.options))

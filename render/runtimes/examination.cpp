@@ -25,15 +25,13 @@ void Examination::add(std::string runtime, std::string name, Check::Due due, Fin
       {std::move(runtime), std::move(name), finding.verdict, std::move(finding.seen), std::move(finding.remedy), due});
 }
 
-bool Examination::has(const std::string& path) const { return facts.files->stat(path).value_or(FileState()).exists(); }
+bool Examination::has(const std::string& path) const { return facts.files->exists(path); }
 
 bool Examination::has_program(const std::string& path) const {
   return nodesmith::has_program(*facts.files, path).value_or(false);
 }
 
-std::string Examination::text(const std::string& path) const {
-  return facts.files->read(path).value_or(std::nullopt).value_or("");
-}
+std::string Examination::text(const std::string& path) const { return facts.files->text(path); }
 
 Strings Examination::names(const std::string& folder) const { return facts.files->list(folder).value_or(Strings()); }
 

@@ -81,9 +81,8 @@ Status refuse_other_releases_name(const KataSpec& kata, const KataShim& shim, co
   bool is_wrong = false;
   if (kata.artifacts.empty()) {
     const auto has = [&](const KataShim& one) {
-      return std::ranges::any_of(Strings{one.released_config(), one.config()}, [&](const std::string& path) {
-        return node.stat(in_kata(path)).value_or(FileState()).exists();
-      });
+      return std::ranges::any_of(Strings{one.released_config(), one.config()},
+                                 [&](const std::string& path) { return node.exists(in_kata(path)); });
     };
     is_wrong = has(other) && !has(shim);
   } else if (const auto release = named_release(kata)) {
@@ -192,7 +191,7 @@ Status adopt_config(const KataSpec& kata, const KataShim& shim, const std::strin
   Strings texts = {*config};
   const std::string theirs = folder_of(source) + "/config.d";
   for (const auto& name : source == own || !in_use.empty() ? TRY(context.node.list(theirs)) : Strings()) {
-    texts.push_back(context.node.read(path_under(theirs, name)).value_or(std::nullopt).value_or(""));
+    texts.push_back(context.node.text(path_under(theirs, name)));
     if (source != own) TRY(drop_in(name, texts.back()));
   }
   for (const auto& [path, text] : drop_ins_of(kata, shim, texts, context.facts)) TRY(drop_in(name_of(path), text));

@@ -96,7 +96,7 @@ std::string nvidia_runtime_program(const NvidiaSpec& gpu, const NodeFiles& node)
 Status NvidiaSpec::declare(const DownloadSpec& download, const RenderContext& context) const {
   for (const auto& name : modules) {
     // A driver that a script has just installed may load only after the reboot.
-    const bool loaded = TRY(context.node.stat("/sys/module/" + replace_all(name, "-", "_"))).exists();
+    const bool loaded = TRY(context.node.stat("/sys/module/" + module_with_underscores(name))).exists();
     context.load_module(name, /*now=*/loaded || !context.facts.awaits_reboot);
   }
   for (const auto& name : toolkit.packages) add_once(context.resources.packages.names, name);
@@ -122,7 +122,7 @@ Status NvidiaSpec::declare_handlers(ConfigDraft& draft, const RenderContext& con
   // written the handler, which must then stay ours.
   const std::string model = model_handler(setup);
   HandlerKeys keys = model == "nvidia" && !setup.service.is_hosted ? HandlerKeys() : keys_of_handler(setup, model);
-  if (model != "nvidia") keys.try_emplace({"runtime_type"}, toml_string("io.containerd.runc.v2"));
+  if (model != "nvidia") keys.try_emplace({"runtime_type"}, toml_string(runc_type));
   const TomlKey binary = {"options", "BinaryName"};
   const std::string program = setup.string(config_key::handler(model, binary));
   if (!toolkit.artifacts.empty() || (model == "nvidia" ? program.empty() : !contains(program, "nvidia")))

@@ -127,9 +127,7 @@ Finding no_cube(const Examination& node) {
 Strings nvidia_cards(const NodeFiles& node) {
   Strings addresses = node.list(pci_devices).value_or(Strings());
   std::erase_if(addresses, [&](const std::string& address) {
-    const auto value = [&](const char* name) {
-      return node.read(cat(pci_devices, '/', address, '/', name)).value_or(std::nullopt).value_or("");
-    };
+    const auto value = [&](const char* name) { return node.text(cat(pci_devices, '/', address, '/', name)); };
     // The vendor also makes a card's audio function, and the bridges between cards.
     return trim(value("vendor")) != "0x10de" || !value("class").starts_with("0x03");
   });
@@ -145,7 +143,7 @@ std::map<std::string, std::string> missing_device_links(const NodeFiles& node) {
       const FileState device = node.entry(path, NodeFiles::Bytes::Skip).value_or(FileState());
       if (device.kind != FileState::Kind::Special || device.content.empty()) continue;
       const std::string link = "/dev/char/" + device.content;
-      if (!node.stat(link).value_or(FileState()).exists()) links[link] = replace_all(path, "/dev/", "../");
+      if (!node.exists(link)) links[link] = replace_all(path, "/dev/", "../");
     }
   }
   return links;

@@ -1,6 +1,7 @@
 // Which NVIDIA driver a node has loaded, and whether that is about to change.
 #include <algorithm>
 
+#include "render/checks/checks.h"
 #include "render/runtimes/drivers.h"
 #include "render/runtimes/nvidia.h"
 
@@ -24,7 +25,7 @@ bool is_driver_package(const std::string& name) {
 }  // namespace
 
 std::string loaded_driver(const NodeFiles& node) {
-  const std::string text = node.read("/proc/driver/nvidia/version").value_or(std::nullopt).value_or("");
+  const std::string text = node.text("/proc/driver/nvidia/version");
   // The open module's line has other words before the version than the proprietary one's.
   for (const auto& word : split(single_spaced(split(text, '\n').front()), ' ')) {
     if (contains(word, ".") && word.find_first_not_of("0123456789.") == std::string::npos) return word;
@@ -54,7 +55,7 @@ std::optional<Problem> driver_change(const RuntimesSpec& runtimes, const NodeFil
   return Problem{Reason::DrainRequired, name + " driver",
                  cat("running pods would lose their cards when ", loaded, " gives way to ",
                      wants_another ? gpu->driver_version : *package),
-                 "drain the node, then pass --force"};
+                 drain_hint};
 }
 
 }  // namespace nodesmith

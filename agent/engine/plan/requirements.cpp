@@ -7,6 +7,7 @@
 #include "agent/engine/resources/scripts.h"
 #include "hostexec/durable.h"
 #include "hostexec/log.h"
+#include "render/checks/checks.h"
 #include "render/runtimes/drivers.h"
 #include "render/runtimes/runtimes.h"
 
@@ -153,8 +154,8 @@ Result<Problems> pods_in_the_way(const Node& node, const Plan& plan, const Facts
   for (const auto& runtime : plan.runtimes_given_up) {
     // A folder has no pods, unless it stands in for a pool's node.
     if (!allocates_devices(runtime) || (!node.live() && !pooled)) continue;
-    problems.push_back({Reason::DrainRequired, runtime, "running pods would keep cards that it no longer accounts for",
-                        "drain the node, then pass --force"});
+    problems.push_back(
+        {Reason::DrainRequired, runtime, "running pods would keep cards that it no longer accounts for", drain_hint});
   }
   return problems;
 }

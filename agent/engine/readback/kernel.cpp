@@ -88,13 +88,14 @@ std::map<std::string, std::string> barred_modules(const NodeFiles& files) {
       const Strings words = split(line, ' ');
       const bool does_nothing =
           words.size() == 3 && words[0] == "install" && is_among(name_of(words[2]), {"true", "false"});
-      if (does_nothing || (words.size() > 1 && words[0] == "blacklist")) barred[replace_all(words[1], "-", "_")] = path;
+      if (does_nothing || (words.size() > 1 && words[0] == "blacklist"))
+        barred[module_with_underscores(words[1])] = path;
     }
   }
   for (const auto& word : running_arguments(files)) {
     if (!word.starts_with("modprobe.blacklist=") && !word.starts_with("module_blacklist=")) continue;
     for (const auto& name : split(word.substr(word.find('=') + 1), ','))
-      barred[replace_all(name, "-", "_")] = "the kernel's command line";
+      barred[module_with_underscores(name)] = "the kernel's command line";
   }
   return barred;
 }
@@ -103,12 +104,11 @@ void predict_modules(const Facts& facts, std::span<Reading> readings) {
   const NodeFiles& files = *facts.files;
   const auto barred = barred_modules(files);
   const auto listed = modules_at_boot(files, /*only_others=*/false).value_or(std::map<std::string, std::string>());
-  const auto exists = [&](const std::string& path) { return files.stat(path).value_or(FileState()).exists(); };
   for (auto& reading : readings) {
     const std::string& name = reading.wanted.key.back();
     reading.effective = "true";
     reading.source = "the kernel, which has it built in";
-    if (exists("/sys/module/" + name) && !exists(cat("/sys/module/", name, "/initstate"))) continue;
+    if (files.exists("/sys/module/" + name) && !files.exists(cat("/sys/module/", name, "/initstate"))) continue;
     if (loses_to_mask(facts, "systemd-modules-load.service", reading)) continue;
     reading.source = listed.contains(name) ? listed.at(name) : "";
     if (barred.contains(name)) reading.source = barred.at(name);

@@ -5,6 +5,7 @@
 #include "agent/engine/node/kubelet.h"
 #include "agent/engine/resources/kinds.h"
 #include "hostexec/processes.h"
+#include "render/checks/checks.h"
 
 namespace nodesmith {
 namespace {
@@ -93,8 +94,7 @@ Problems drain_for_new_kubelet(const Plan& plan) {
     const auto wanted = program.install ? plan.installs[*program.install].wanted : std::nullopt;
     if (wanted && std::ranges::all_of(wanted->artifacts, names_same_minor)) continue;
     return {{Reason::DrainRequired, program.path,
-             "the kubelet may change to another minor release, which must not find pods running",
-             "drain the node, then pass --force"}};
+             "the kubelet may change to another minor release, which must not find pods running", drain_hint}};
   }
   return {};
 }

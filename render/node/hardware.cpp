@@ -1,0 +1,22 @@
+#include "render/node/hardware.h"
+
+namespace nodesmith {
+
+std::optional<Ranges> parse_ranges(std::string_view list) {
+  Ranges ranges;
+  for (const auto& range : split(list, ',')) {
+    const Strings ends = split(trim(range), '-');
+    const auto first = parse_integer(ends.front());
+    const auto last = parse_integer(ends.back());
+    if (!first || !last || ends.size() > 2 || *first > *last) return std::nullopt;
+    ranges.emplace_back(*first, *last);
+  }
+  return ranges;
+}
+
+std::int64_t memory_bytes(const NodeFiles& node) {
+  const Strings words = split(single_spaced(node.text("/proc/meminfo")), ' ');
+  return words.size() > 1 && words[0] == "MemTotal:" ? 1024 * parse_integer(words[1]).value_or(0) : 0;
+}
+
+}  // namespace nodesmith
