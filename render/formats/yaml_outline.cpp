@@ -135,13 +135,15 @@ class Follower {
       return flow ? !accept('}') : next() < text_.size() && column(next()) == indent && !is_marker(next());
     };
     // The tree has the written members first, and in the order of the text.
-    for (auto item = node.items.begin(); goes_on();) {
+    auto item = node.items.begin();
+    while (goes_on()) {
       at_ = next();
       const bool merges = text_.substr(at_, 3) == "<<:";
       if (!merges && item == node.items.end()) throw Lost{at_};
       span.members.push_back(merges ? merge() : member(*item++, indent, flow));
       if (flow) accept(',');
     }
+    if (item != node.items.end() && span.find("<<") == nullptr) throw Lost{next()};
   }
 
   YamlSpan member(const Yaml& node, std::size_t indent, bool in_flow) {

@@ -1,5 +1,6 @@
 #include "tests/fuzz/splices.h"
 
+#include <algorithm>
 #include <ranges>
 
 namespace nodesmith {
@@ -22,7 +23,12 @@ std::vector<Edit> edits_in(std::string_view lines, const SpliceFormat& format) {
     // A block is named after its owner, and no feature takes one out.
     const bool fits =
         format.format == KeyFormat::Blocks ? is_word(name, ".-_") && edit.value : edit.key.size() <= most_names;
-    if (fits && (edit.value || value.empty())) edits.push_back(edit);
+    // The planner never takes out what an edit has set: it takes that edit back, or refuses the two as a conflict.
+    const bool takes_ours =
+        format.format == KeyFormat::Toml && !edit.value && std::ranges::any_of(edits, [&](const Edit& earlier) {
+          return earlier.value && is_within(earlier.key, edit.key);
+        });
+    if (fits && !takes_ours && (edit.value || value.empty())) edits.push_back(edit);
   }
   return edits;
 }
