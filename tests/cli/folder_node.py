@@ -49,10 +49,12 @@ def reasons(problems):
 
 
 def eventually(condition, seconds=30):
+    """Returns its first true value."""
     deadline = time.monotonic() + seconds
-    while not condition():
+    while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.02)
+    return value
 
 
 class FolderNode:

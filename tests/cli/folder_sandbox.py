@@ -171,5 +171,4 @@ class FolderSandbox:
 
 def only_child(process):
     children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
-    eventually(children.read_text)
-    return int(children.read_text())
+    return int(eventually(children.read_text))
