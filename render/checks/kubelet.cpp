@@ -68,8 +68,8 @@ Status check_cpus(const KubeletSetup& kubelet, const Facts& facts, Problems& pro
   return {};
 }
 
-void check_eviction(const KubeletSetup& kubelet, const Facts& facts, Problems& problems) {
-  const double memory = facts.live ? static_cast<double>(memory_bytes(*facts.files)) : 0;
+Status check_eviction(const KubeletSetup& kubelet, const Facts& facts, Problems& problems) {
+  const double memory = facts.live ? static_cast<double>(TRY(memory_bytes(*facts.files))) : 0;
   const double reserved = bytes_of(kubelet.field("kubeReserved")["memory"].text, 0) +
                           bytes_of(kubelet.field("systemReserved")["memory"].text, 0);
   const auto disk = static_cast<double>(facts.kubelet_disk_bytes);
@@ -94,6 +94,7 @@ void check_eviction(const KubeletSetup& kubelet, const Facts& facts, Problems& p
     problems.push_back({Reason::Risky, kubelet.config_path,
                         cat("evictionHard leaves out ", join(dropped, ", "), ", which turns their defaults off")});
   }
+  return {};
 }
 
 }  // namespace
@@ -135,7 +136,7 @@ Result<Problems> check_kubelet(const Facts& facts) {
   const KubeletSetup kubelet = TRY(load_kubelet(facts));
   Problems problems = check_kubelet_fields(kubelet);
   TRY(check_cpus(kubelet, facts, problems));
-  check_eviction(kubelet, facts, problems);
+  TRY(check_eviction(kubelet, facts, problems));
   return problems;
 }
 

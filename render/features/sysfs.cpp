@@ -33,7 +33,7 @@ Status require_memory_for_pages(const HostSpec& host, const RenderContext& conte
   const double at_boot = bytes_reserved_by(host.kernel_args.add);
   const double wanted = std::max(now, at_boot);
   if (wanted == 0) return {};
-  const std::int64_t memory = memory_bytes(context.node);
+  const std::int64_t memory = TRY(memory_bytes(context.node));
   if (memory == 0 || wanted < static_cast<double>(memory)) return {};
   return fail(Reason::SysfsFailed, now < at_boot ? "kernelArgs" : host.huge_pages.front().place,
               cat("the huge pages take ", size_text(static_cast<std::uint64_t>(std::min(wanted, 1e18))),

@@ -14,8 +14,8 @@ std::optional<Ranges> parse_ranges(std::string_view list) {
   return ranges;
 }
 
-std::int64_t memory_bytes(const NodeFiles& node) {
-  const Strings words = split(single_spaced(node.text("/proc/meminfo")), ' ');
+Result<std::int64_t> memory_bytes(const NodeFiles& node) {
+  const Strings words = split(single_spaced(TRY(node.read("/proc/meminfo")).value_or("")), ' ');
   return words.size() > 1 && words[0] == "MemTotal:" ? 1024 * parse_integer(words[1]).value_or(0) : 0;
 }
 

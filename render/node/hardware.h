@@ -19,6 +19,6 @@ using Ranges = std::vector<std::pair<std::int64_t, std::int64_t>>;
 std::optional<Ranges> parse_ranges(std::string_view list);
 
 /// 0 if the node does not tell.
-std::int64_t memory_bytes(const NodeFiles& node);
+Result<std::int64_t> memory_bytes(const NodeFiles& node);
 
 }  // namespace nodesmith
